@@ -1,0 +1,1 @@
+"""Count sirens in recordings with the C that runs on the chip."""

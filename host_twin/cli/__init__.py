@@ -1,0 +1,63 @@
+"""The command line. Each command is the `command` of a module here, imported only when it is called."""
+
+import importlib
+import sys
+from typing import Any, NamedTuple
+
+import click
+
+from host_twin.errors import InputError, SettingError
+
+
+class Entry(NamedTuple):
+    summary: str
+    extra: str | None = None
+
+
+COMMANDS = {
+    "replay": Entry("List the sirens in recordings."),
+    "synth": Entry("Write a synthetic street scene and its labels."),
+    "evaluate": Entry("Score a detector against labels."),
+    "train": Entry("Train a model for the chip.", extra="train"),
+}
+
+
+class Commands(click.Group):
+    """Loads commands on demand, and turns the library's errors into one line and an exit status."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SettingError as error:
+            raise click.UsageError(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly on a closed pipe
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+        except ModuleNotFoundError as error:
+            extra = COMMANDS[ctx.invoked_subcommand].extra if ctx.invoked_subcommand else None
+            if extra is None:
+                raise
+            raise click.ClickException(
+                f"this command needs {error.name}. In the siren-twin checkout, run: "
+                f'{sys.executable} -m pip install ".[{extra}]"'
+            ) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="siren-twin")
+def main() -> None:
+    """Count sirens in recordings with the C that runs on the chip."""
