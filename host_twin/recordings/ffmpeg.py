@@ -1,0 +1,93 @@
+"""Phone and camera files and network streams, which ffmpeg decodes into a WAV pipe."""
+
+import re
+import shutil
+import subprocess
+import threading
+from contextlib import ExitStack
+from typing import IO, Any, BinaryIO, cast
+
+from numpy.typing import NDArray
+
+from host_twin.recordings import riff
+from host_twin.recordings.source import UnreadableError
+from host_twin.recordings.wav import WavPipe
+
+STALL_S = 20
+_NETWORK = "http,https,tcp,tls,udp,rtp,rtsp,rtsps,crypto"
+_DURATION = re.compile(r"\[info\] +Duration: (\d+):(\d+):([\d.]+)")
+_ERROR = re.compile(r"\[(?:error|fatal)\] +(.+)")
+
+
+class _Log(threading.Thread):
+    """Drains ffmpeg's messages, and keeps the duration and the first error."""
+
+    def __init__(self, stream: IO[bytes], address: str) -> None:
+        super().__init__(daemon=True)
+        self._stream, self._address = stream, address
+        self.seconds: float | None = None
+        self.error: str | None = None
+        self.opened = threading.Event()
+        self.start()
+
+    def run(self) -> None:
+        for raw in self._stream:
+            line = raw.decode(errors="replace").replace(f"{self._address}: ", "").replace(self._address, "")
+            if found := _DURATION.match(line):
+                self.seconds = int(found[1]) * 3600 + int(found[2]) * 60 + float(found[3])
+            elif self.error is None and (found := _ERROR.search(line)):
+                self.error = "it has no sound track" if "matches no streams" in line else found[1].strip()
+            elif "Output #0" in line:
+                self.opened.set()
+        self.opened.set()
+
+
+class Ffmpeg(WavPipe):
+    """Keeps the recording's own rate and channels, so that they are treated like any other file's."""
+
+    def __init__(self, address: str, cleanup: ExitStack, *, network: bool) -> None:
+        program = shutil.which("ffmpeg")
+        if program is None:
+            raise UnreadableError("reading it needs ffmpeg: install ffmpeg and put it on the PATH")
+        address = address if network else f"file:{address}"
+        self._process = cleanup.enter_context(
+            subprocess.Popen(
+                [program, *_arguments(address, network)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        )
+        self._log = _Log(cast(BinaryIO, self._process.stderr), address)
+        cleanup.callback(self._log.join)
+        cleanup.callback(self._process.kill)
+        output = cast(BinaryIO, self._process.stdout)
+        if not riff.is_wav(output.read(12)):
+            self._log.join()
+            raise UnreadableError(f"ffmpeg cannot read it: {self._log.error or 'not audio'}")
+        super().__init__(output, riff.read_header(output.read))
+        self._log.opened.wait(STALL_S)
+        self.depth, self.live = "lossy", network
+        self.frames = round(self._log.seconds * self.rate) if self._log.seconds else None
+
+    def read(self, frames: int) -> NDArray[Any]:
+        piece = super().read(frames)
+        if len(piece) < frames:
+            self._log.join()
+            if self._process.wait() or self._log.error:
+                seconds = self._given / self._header.frame_bytes / self.rate
+                cause = self._log.error or "ffmpeg stopped"
+                self.problem = f"truncated or damaged: {seconds:.1f} s could be decoded ({cause})"
+        return piece
+
+
+def _arguments(address: str, network: bool) -> list[str]:
+    # The list of protocols keeps a playlist on disk off the network, and one on the network off the disk.
+    reach = ["-protocol_whitelist", _NETWORK if network else "file"]
+    if network:
+        reach += ["-timeout", str(STALL_S * 1_000_000)]
+    if address.startswith("rtsp"):
+        reach += ["-rtsp_flags", "prefer_tcp"]
+    log = ["-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info"]
+    output = ["-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1"]
+    return [*log, *reach, "-i", address, *output]

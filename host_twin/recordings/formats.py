@@ -1,0 +1,99 @@
+"""Chooses the decoder for a path, by its content."""
+
+import os
+import re
+import stat
+import sys
+from contextlib import ExitStack
+from typing import BinaryIO
+
+from host_twin.recordings import riff, wav
+from host_twin.recordings.source import Source, UnreadableError
+
+MAX_SPOOL_BYTES = 8 << 30
+
+_URL = re.compile(r"(?:https?|rtsps?)://", re.IGNORECASE)
+_FFMPEG_MAGIC = re.compile(
+    rb"....ftyp|RIFF....(?:AVI |WAVE)|\x1aE\xdf\xa3|0&\xb2u|#!AMR|wvpk|OggS|caff|FLV\x01|\xff[\xf1\xf9]",
+    re.DOTALL,
+)
+
+
+def is_url(path: str) -> bool:
+    return _URL.match(path) is not None
+
+
+def open_source(path: str, cleanup: ExitStack) -> Source:
+    """Whatever has to be closed afterwards goes on `cleanup`."""
+    if is_url(path):
+        return _open_ffmpeg(path, cleanup)
+    if path == "-" and sys.stdin.isatty():
+        raise UnreadableError("standard input is a terminal: pipe a recording into it")
+    file = sys.stdin.buffer if path == "-" else cleanup.enter_context(open(path, "rb"))  # noqa: PTH123, SIM115
+    status = os.fstat(file.fileno())
+    if path != "-" and stat.S_ISREG(status.st_mode):
+        return _open_file(file, path, status.st_size, cleanup)
+    return _open_pipe(file, stat.S_ISREG(status.st_mode), status.st_size, cleanup)
+
+
+def _open_file(file: BinaryIO, path: str, size: int, cleanup: ExitStack) -> Source:
+    magic = file.read(12)
+    if not magic:
+        raise UnreadableError("the file is empty")
+    if not riff.is_wav(magic):
+        return _open_encoded(file, path, magic, cleanup)
+    header = riff.read_header(file.read)
+    if wav.is_uncompressed(header):
+        return wav.WavFile(file, header, size)
+    _, chunks, problem = wav.measure(file, header, size)
+    source = _open_encoded(file, path, magic, cleanup)
+    source.chunks, source.problem = chunks, problem
+    return source
+
+
+def _open_encoded(file: BinaryIO, path: str, magic: bytes, cleanup: ExitStack) -> Source:
+    from soundfile import LibsndfileError
+
+    from host_twin.recordings.sndfile import Sndfile
+
+    try:
+        source = Sndfile(file)
+    except LibsndfileError:
+        if _FFMPEG_MAGIC.match(magic):
+            return _open_ffmpeg(path, cleanup)
+        raise UnreadableError("not audio, or not in a known format") from None
+    cleanup.callback(source.close)
+    return source
+
+
+def _open_ffmpeg(path: str, cleanup: ExitStack) -> Source:
+    from host_twin.recordings.ffmpeg import Ffmpeg
+
+    return Ffmpeg(path, cleanup, network=is_url(path))
+
+
+def _open_pipe(pipe: BinaryIO, regular: bool, size: int, cleanup: ExitStack) -> Source:
+    """Uncompressed WAV is decoded as it arrives. Other decoders seek, so they get a temporary copy."""
+    import tempfile
+
+    taken = bytearray()
+
+    def take(count: int) -> bytes:
+        data = pipe.read(count)
+        taken.extend(data)
+        return data
+
+    magic = take(12)
+    if not magic:
+        raise UnreadableError("the input is empty")
+    if riff.is_wav(magic) and wav.is_uncompressed(header := riff.read_header(take)):
+        return wav.WavFile(pipe, header, size) if regular else wav.WavPipe(pipe, header)
+    path = f"{cleanup.enter_context(tempfile.TemporaryDirectory())}/input"
+    copy = cleanup.enter_context(open(path, "w+b"))  # noqa: PTH123, SIM115
+    size = copy.write(taken)
+    while data := pipe.read(1 << 20):
+        size += copy.write(data)
+        if size > MAX_SPOOL_BYTES:
+            raise UnreadableError(f"over {MAX_SPOOL_BYTES >> 30} GiB on a pipe must be uncompressed WAV")
+    copy.seek(0)
+    return _open_file(copy, path, size, cleanup)
