@@ -16,6 +16,7 @@ OCTAVES = np.log2(np.maximum(GRID_HZ, 8) / 1000)
 FLAT = np.ones_like(GRID_HZ)
 
 _TABLE_BITS = 14
+_HARMONICS = 160
 _FILTER_TAIL = 512  # samples of padding, so that a filter's ringing does not wrap around
 _LEAST_BAND_SHARE = 0.18  # -15 dB
 
@@ -55,7 +56,12 @@ def ripple(rng: Generator, depth_db: float, count: int = 10) -> Curve:
 
 
 def _gains(response: Curve, bins: int) -> Audio:
-    return np.interp(np.linspace(0, RATE / 2, bins), GRID_HZ, response).astype(np.float32)
+    """A response at each bin of a spectrum. `np.interp` would take as long as the transform itself."""
+    position = np.arange(bins, dtype=np.float32) * np.float32((len(GRID_HZ) - 1) / (bins - 1))
+    widths = np.diff(np.searchsorted(position, np.arange(len(GRID_HZ), dtype=np.float32)), append=bins)
+    slopes = np.repeat(np.diff(response, append=0).astype(np.float32), widths)
+    gains: Audio = np.repeat(response.astype(np.float32), widths) + slopes * (position - np.floor(position))
+    return gains
 
 
 def filtered(x: Audio, response: Curve, oversampling: int = 1) -> Audio:
@@ -77,7 +83,11 @@ def hiss(count: int, rng: Generator, response: Curve) -> Audio:
 
 def harmonics(rng: Generator, slope: float, even: float = 1.0, scatter_db: float = 2.0) -> Curve:
     """Amplitudes that fall as the harmonic's number to the power `-slope`, the even ones scaled."""
-    amplitudes = np.arange(1.0, 65.0) ** -slope * from_db(rng.normal(0, scatter_db, 64))
+    numbers = np.arange(1.0, _HARMONICS + 1)
+    amplitudes = numbers**-slope * from_db(rng.normal(0, scatter_db, _HARMONICS))
+    amplitudes *= (
+        np.cos(np.pi / 2 * numbers / _HARMONICS) ** 2
+    )  # or a low note's spectrum would end in a cliff
     amplitudes[1::2] *= even
     return amplitudes
 

@@ -62,7 +62,9 @@ def _driver(rng: Generator) -> Curve:
 
 def loudspeaker(pitch_hz: Curve, t: Curve, rng: Generator, gain: Curve | None = None) -> Audio:
     drift = 1 + rng.uniform(0, 0.002) * wander(t, rng, 3)
-    return radiate(oscillator(pitch_hz * drift, _driver(rng), rng, gain), horn_response(rng))
+    # The low notes of a two-tone are mostly heard through their third harmonic.
+    horn = horn_response(rng, (450, 1600) if pitch_hz.max() < 800 else (300, 1200))
+    return radiate(oscillator(pitch_hz * drift, _driver(rng), rng, gain), horn)
 
 
 def air_horns(pitch_hz: Curve, t: Curve, rng: Generator, gain: Curve) -> Audio:
@@ -74,7 +76,7 @@ def air_horns(pitch_hz: Curve, t: Curve, rng: Generator, gain: Curve) -> Audio:
     if rng.random() < 0.7:
         detuned = pitch_hz * (1 + log_uniform(rng, 0.003, 0.022))
         wave += oscillator(detuned, harmonics(rng, slope, scatter_db=3), rng, gain * rng.uniform(0.4, 1))
-    return radiate(wave, horn_response(rng, (300, 1000)))
+    return radiate(wave, horn_response(rng, (350, 1400)))
 
 
 def _bend(x: Curve, amount: float) -> Curve:
@@ -109,7 +111,8 @@ def _sweep_limits(rng: Generator) -> Range:
 
 def sweep(t: Curve, rng: Generator, period_s: Range, limits_hz: Range | None = None) -> Curve:
     low, high = limits_hz or _sweep_limits(rng)
-    return smooth(low + (high - low) * sweep_shape(cycle(t, rng, log_uniform(rng, *period_s)), rng), 0.004)
+    position = cycle(t, rng, rng.triangular(period_s[0], 0.4 * period_s[0] + 0.6 * period_s[1], period_s[1]))
+    return smooth(low + (high - low) * sweep_shape(position, rng), 0.004)
 
 
 def _switching(t: Curve, rng: Generator) -> Curve:
@@ -117,7 +120,7 @@ def _switching(t: Curve, rng: Generator) -> Curve:
     limits = _sweep_limits(rng)
     modes = np.stack([sweep(t, rng, period, limits) for period in (WAIL_S, YELP_S, PHASER_S)])
     turn, _ = bursts(t, rng, (1.2, 6), (0, 0))
-    order = (rng.integers(3) + np.cumsum(rng.choice([1, 2], turn[-1] + 1))) % 3
+    order = np.resize(np.roll(pick(rng, [[0, 1], [0, 1, 2], [0, 1, 2, 1]]), rng.integers(4)), turn[-1] + 1)
     return smooth(modes[order[turn], np.arange(len(t))], 0.004)
 
 
@@ -171,9 +174,20 @@ def _rotor(speed: Curve, peak_hz: float, t: Curve, rng: Generator, chord_chance:
 
 
 def _mechanical(t: Curve, rng: Generator) -> Audio:
-    lag_s = (rng.uniform(0.8, 2.8), log_uniform(rng, 3, 14))
-    speed = _rotor_speed(t, rng, (1, 5), (1.5, 8), lag_s, regular=False)
+    """Wound up with a foot switch, in long runs or in short pumps, and left to coast."""
+    lag_s = (log_uniform(rng, 0.6, 2.8), log_uniform(rng, 3, 14))
+    on_s, off_s = pick(rng, [((1, 5), (1.5, 8)), ((0.5, 2), (2, 8)), ((0.3, 1.2), (0.6, 3))])
+    speed = _rotor_speed(t, rng, on_s, off_s, lag_s, regular=False)
     return _rotor(speed, rng.uniform(900, 1700), t, rng, chord_chance=0.12)
+
+
+def _fire_engine(t: Curve, rng: Generator) -> Audio:
+    """A siren under blasts of a low, rasping air horn."""
+    _, blast = bursts(t, rng, pick(rng, [(0.15, 0.6), (0.5, 2)]), (0.3, 3.5))
+    gain = smooth(np.roll(blast < 1, rng.integers(len(t))) * 1.0, 0.03)
+    horn = air_horns(np.full_like(t, log_uniform(rng, 130, 300)), t, rng, gain)
+    siren = MAKERS[pick(rng, ["mechanical", "mechanical", "wail"])](t, rng)
+    return siren + horn * np.float32(rng.uniform(0.7, 2) * np.sqrt(gain.mean()))
 
 
 def _civil_defence(t: Curve, rng: Generator) -> Audio:
@@ -194,7 +208,7 @@ def _play_notes(pitch_hz: Curve, t: Curve, rng: Generator, air_chance: float) ->
     changes = np.where(np.diff(pitch_hz, prepend=pitch_hz[0]) != 0, t, -1.0)
     starting = np.exp(-(t - np.maximum.accumulate(changes)) / rng.uniform(0.015, 0.06))
     gain = smooth(gain * (1 - rng.uniform(0.3, 1) * starting), 0.012)
-    return air_horns(held * (1 - rng.uniform(0, 0.04) * starting), t, rng, gain)
+    return air_horns(held * (1 - log_uniform(rng, 0.002, 0.025) * starting), t, rng, gain)
 
 
 def _two_tone(t: Curve, rng: Generator, pairs_hz: Sequence[Range], note_s: Range, air_chance: float) -> Audio:
@@ -244,6 +258,7 @@ MAKERS: dict[str, Maker] = {
     "switching": _electronic(_switching),
     "rumbler": _rumbler,
     "mechanical": _mechanical,
+    "fire_engine": _fire_engine,
     "civil_defence": _civil_defence,
     "two_vehicles": _two_vehicles,
     "two_tone": _any_two_tone,
