@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft
@@ -17,7 +18,12 @@ FLAT = np.ones_like(GRID_HZ)
 
 _TABLE_BITS = 14
 _HARMONICS = 160
-_FILTER_TAIL = 512  # samples of padding, so that a filter's ringing does not wrap around
+# Many short transforms at once are several times faster than one long one.
+_FRAME = 4096
+_MARGIN = 256  # how far a filter rings, each way
+_TAPER = np.cos(np.pi / 2 * np.minimum(np.abs(fft.fftfreq(_FRAME, 1 / _FRAME)) / _MARGIN, 1)) ** 2
+_BELOW_NYQUIST = np.clip((7900 - GRID_HZ) / 200, 0, 1)
+_FADE = np.sin(np.linspace(0, np.pi / 2, 256, dtype=np.float32))
 _LEAST_BAND_SHARE = 0.18  # -15 dB
 
 Audio = NDArray[np.float32]
@@ -55,30 +61,33 @@ def ripple(rng: Generator, depth_db: float, count: int = 10) -> Curve:
     return from_db((heights / (1 + ((OCTAVES - centres) / widths) ** 2)).sum(axis=0))
 
 
-def _gains(response: Curve, bins: int) -> Audio:
-    """A response at each bin of a spectrum. `np.interp` would take as long as the transform itself."""
-    position = np.arange(bins, dtype=np.float32) * np.float32((len(GRID_HZ) - 1) / (bins - 1))
-    widths = np.diff(np.searchsorted(position, np.arange(len(GRID_HZ), dtype=np.float32)), append=bins)
-    slopes = np.repeat(np.diff(response, append=0).astype(np.float32), widths)
-    gains: Audio = np.repeat(response.astype(np.float32), widths) + slopes * (position - np.floor(position))
-    return gains
+def _frames(x: Audio, size: int, margin: int = 0) -> Audio:
+    """Rows that cover a sound and share `margin` samples on each side with their neighbours."""
+    hop = size - 2 * margin
+    padded = np.zeros(-(-len(x) // hop) * hop + 2 * margin, np.float32)
+    padded[margin : margin + len(x)] = x
+    return sliding_window_view(padded, size)[::hop]
 
 
 def filtered(x: Audio, response: Curve, oversampling: int = 1) -> Audio:
     """Apply a frequency response without delay, and come down to 16 kHz from a multiple of it."""
-    count = len(x) // oversampling
-    size = 2 * fft.next_fast_len((count + _FILTER_TAIL) // 2, real=True)
-    spectrum = fft.rfft(x, size * oversampling)[: size // 2 + 1]
-    spectrum *= _gains(response / oversampling, len(spectrum))
-    return np.asarray(fft.irfft(spectrum, size)[:count], np.float32)
+    taps = fft.irfft(response * _BELOW_NYQUIST if oversampling > 1 else response)
+    taps = np.concatenate([taps[:_MARGIN], np.zeros(_FRAME - 2 * _MARGIN), taps[-_MARGIN:]]) * _TAPER
+    gains = (fft.rfft(taps).real / oversampling).astype(np.float32)
+    spectra = fft.rfft(_frames(x, _FRAME * oversampling, _MARGIN * oversampling))[:, : len(gains)]
+    y: Audio = np.asarray(fft.irfft(spectra * gains), np.float32)[:, _MARGIN:-_MARGIN].ravel()
+    return y[: len(x) // oversampling]
 
 
 def hiss(count: int, rng: Generator, response: Curve) -> Audio:
-    """Noise of unit RMS with the given spectrum."""
-    bins = fft.next_fast_len(count // 2 + _FILTER_TAIL, real=True) + 1
-    spectrum = (rng.random(2 * bins, np.float32) - np.float32(0.5)).view(np.complex64)
-    spectrum *= _gains(response, bins)
-    return unit(np.asarray(fft.irfft(spectrum)[:count], np.float32))
+    """Noise of unit RMS with the given spectrum, from random frames that fade into each other."""
+    overlap = len(_FADE)
+    hop = 2 * (len(response) - 1) - overlap
+    shape = (count // hop + 2, 2 * len(response))
+    spectra = rng.integers(-(2**15), 2**15, shape, np.int16) * np.repeat(response, 2).astype(np.float32)
+    frames = np.asarray(fft.irfft(spectra.view(np.complex64)), np.float32)
+    frames[1:, :overlap] = frames[1:, :overlap] * _FADE + frames[:-1, hop:] * _FADE[::-1]
+    return unit(frames[1:, :hop].ravel()[:count])
 
 
 def harmonics(rng: Generator, slope: float, even: float = 1.0, scatter_db: float = 2.0) -> Curve:
@@ -103,7 +112,7 @@ def oscillator(pitch_hz: Curve, amplitudes: Curve, rng: Generator, gain: Curve |
     table = unit(np.asarray(fft.irfft(spectrum), np.float32))
     steps = upsample(np.clip(pitch_hz, 0, RATE / 2) * (2**32 / (2 * RATE)), 2 * RATE).astype(np.int32)
     phase = np.cumsum(steps.view(np.uint32), dtype=np.uint32)  # overflows once a period
-    wave = table.take(phase >> (32 - _TABLE_BITS), mode="wrap")
+    wave = table.take((phase >> (32 - _TABLE_BITS)).astype(np.intp))
     if gain is not None:
         wave *= upsample(gain, 2 * RATE)
     return wave
@@ -126,10 +135,8 @@ def band_rms(x: Audio) -> float:
     """The RMS between 400 and 2500 Hz, where sirens carry."""
     if not len(x):
         return 0.0
-    size = fft.next_fast_len(len(x), real=True)
-    low, high = (round(edge * size / RATE) for edge in BAND_HZ)
-    band = fft.rfft(np.asarray(x, np.float32), size)[low : high + 1]
-    return float(np.sqrt(2 * np.sum(np.square(np.abs(band)), dtype=np.float64) / size / len(x)))
+    band = fft.rfft(_frames(x, RATE))[:, BAND_HZ[0] : BAND_HZ[1] + 1]  # a bin for each hertz
+    return float(np.sqrt(2 * np.sum(np.square(np.abs(band)), dtype=np.float64) / RATE / len(x)))
 
 
 def at_level(x: Audio, level: float) -> Audio:

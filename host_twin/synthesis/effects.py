@@ -42,10 +42,8 @@ def _read(doubled: Audio, times_s: Curve) -> Audio:
     # Float32 cannot hold a position in a long sound, so only the offset from each control point is one.
     whole = position[:-1].astype(np.int32)
     ramp = np.linspace(0, 1, RATE // CONTROL_RATE, endpoint=False, dtype=np.float32)
-    offsets = (
-        np.stack([position[:-1] - whole, np.diff(position)], 1, dtype=np.float32)
-        @ np.stack([np.ones_like(ramp), ramp])
-    ).ravel()
+    lines = np.stack([position[:-1] - whole, np.diff(position)], axis=1, dtype=np.float32)
+    offsets = (lines @ np.stack([np.ones_like(ramp), ramp])).ravel()
     floors = np.floor(offsets)
     index = np.repeat(whole, len(ramp)) + floors.astype(np.int32)
     before = doubled.take(index, mode="clip")
@@ -60,6 +58,20 @@ def doppler(x: Audio, rng: Generator) -> Audio:
     return _as_loud_as(_read(_doubled(x), t - (metres - metres[0]) / SOUND_M_S), x)
 
 
+def _reflected_paths(along: Curve, metres: Curve, rng: Generator) -> list[Curve]:
+    """The lengths of the ways round by the road and by up to two buildings.
+
+    The road's copy is barely late, which makes a comb. A building's has a Doppler shift of its own, which
+    shows as a second line beside the first.
+    """
+    source_height, window_height = rng.uniform(0.5, 2.5), log_uniform(rng, 1.2, 12)
+    paths = [np.sqrt(metres**2 + 4 * source_height * window_height)]
+    for _ in range(rng.integers(3)):
+        ahead, aside = rng.uniform(-90, 90), rng.uniform(10, 50)
+        paths.append(np.hypot(aside, along - ahead) + np.hypot(aside + metres.min(), ahead))
+    return paths
+
+
 def pass_by(x: Audio, rng: Generator) -> Audio:
     """A source that drives past at 15 to 100 km/h, nearest at any time in the sound or just outside it."""
     t = clock(len(x) / RATE)
@@ -67,11 +79,11 @@ def pass_by(x: Audio, rng: Generator) -> Audio:
     metres = np.hypot(max(log_uniform(rng, 5, 100), np.abs(along).max() / 10), along)
     emitted = t - (metres - metres[0]) / SOUND_M_S
     emitted -= max(emitted[-1] - t[-1], 0) / 2  # an approach uses more sound than there is: share the lack
-    detour = np.hypot(metres, 2 * np.sqrt(rng.uniform(0.5, 2.5) * log_uniform(rng, 1.2, 12))) - metres
     doubled = _doubled(x)
-    y = _read(doubled, emitted) + np.float32(rng.uniform(0.2, 0.8)) * _read(
-        doubled, emitted - detour / SOUND_M_S
-    )
+    y = _read(doubled, emitted)
+    for path in _reflected_paths(along, metres, rng):
+        gain = rng.uniform(0.2, 0.8) * np.sqrt(metres / path)
+        y += _read(doubled, emitted - (path - metres) / SOUND_M_S) * upsample(gain)
     dull = np.convolve(y, np.array([1, 4, 6, 4, 1], np.float32) / 16)[2:-2]
     y += (dull - y) * upsample(-np.expm1(-metres / rng.uniform(150, 500)))
     return _as_loud_as(y * upsample((metres.min() / metres) ** rng.uniform(0.6, 1)), x)

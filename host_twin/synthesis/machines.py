@@ -55,9 +55,9 @@ def _motor(t: Curve, rng: Generator, speed: Curve) -> Audio:
     """The orders of a shaft, with the whine of a gear or fan at a high multiple of it."""
     whine = log_uniform(rng, 500, 3500) * speed * (1 + 0.002 * wander(t, rng, 8))
     gain = speed * from_db(1.5 * wander(t, rng, 5))
-    wave = oscillator(whine, harmonics(rng, rng.uniform(1.2, 3), scatter_db=5), rng, gain)
+    wave = oscillator(whine, harmonics(rng, rng.uniform(2, 4), scatter_db=5), rng, gain)
     orders = harmonics(rng, rng.uniform(0.2, 0.9), scatter_db=7)
-    wave += oscillator(whine / rng.uniform(4, 15), orders, rng, gain * rng.uniform(0.4, 2))
+    wave += oscillator(whine / rng.uniform(4, 15), orders, rng, gain * rng.uniform(0.7, 2.5))
     return _with_rush(radiate(wave, ripple(rng, 8) * high_pass(120)), rng, gain, (0.2, 1.2))
 
 
@@ -114,11 +114,11 @@ def _howling_wind(t: Curve, rng: Generator) -> Audio:
     pitch = log_uniform(rng, 280, 1100) * 2 ** (rng.uniform(0.08, 0.3) * gusts)
     gain = from_db(rng.uniform(2, 6) * gusts)
     width, waves = log_uniform(rng, 0.008, 0.06), []
-    for ratio in (1, rng.uniform(1.3, 2.4))[: rng.integers(1, 3)]:
-        flutter = np.abs(wander(t, rng, 40) + 1j * wander(t, rng, 40)) / ratio**2
+    for ratio in (1, rng.uniform(1.25, 1.7), rng.uniform(1.8, 2.6))[: rng.integers(1, 4)]:
+        flutter = np.abs(wander(t, rng, 40) + 1j * wander(t, rng, 40)) / ratio
         blurred = pitch * ratio * (1 + width * wander(t, rng, 90))
         waves.append(oscillator(blurred, harmonics(rng, 4), rng, gain * flutter))
-    return _with_rush(radiate(np.sum(waves, axis=0)), rng, gain, (0.3, 2))
+    return _with_rush(radiate(np.sum(waves, axis=0)), rng, gain, (0.15, 1.5))
 
 
 MAKERS: dict[str, Maker] = {

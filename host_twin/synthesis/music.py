@@ -32,9 +32,8 @@ from host_twin.synthesis.controls import (
 )
 
 _SCALES = ([0, 2, 4, 5, 7, 9, 11], [0, 2, 3, 5, 7, 8, 10], [0, 2, 4, 7, 9], list(range(12)))
-_BELL_PARTIALS = np.array(
-    [0.5, 1, 1.19, 1.5, 2, 2.51, 2.66, 3.01, 4.1, 5.4]
-)  # hum, prime, tierce, quint, ...
+# Hum, prime, tierce, quint, nominal and the partials above them.
+_BELL_PARTIALS = np.array([0.5, 1, 1.19, 1.5, 2, 2.51, 2.66, 3.01, 3.3, 4.1, 4.7, 5.4, 6.1, 6.8, 8.2, 9.7])
 
 
 def _notes(t: Curve, rng: Generator, degrees: Curve, lengths_s: Curve) -> tuple[Curve, Curve]:

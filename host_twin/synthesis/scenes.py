@@ -91,7 +91,7 @@ def _as_heard(sound: Sound, rng: Generator, background: float) -> Audio:
             np.pad(x, (0, int(_ECHO_S * RATE))), rng, rng.uniform(-12, 0), rng.uniform(0.4, _ECHO_S)
         )
     if sound.kind in SIRENS:
-        x = _levelled(x, count, 5.0 if sound.kind == "french_ambulance" else 1.5)
+        x = _levelled(x, count, 5.0 if sound.kind == "french_ambulance" else 0.8)
     return at_level(x, background * 10 ** (sound.snr_db / 20) * math.sqrt(count / len(x)))
 
 

@@ -84,8 +84,8 @@ def _cat(t: Curve, rng: Generator) -> Audio:
 
 def _crying_baby(t: Curve, rng: Generator) -> Audio:
     pitch, gain = _calls(t, rng, (0.3, rng.uniform(0.8, 2.2)), (0.15, 0.7), bend=0.5)
-    pitch *= rng.uniform(370, 620) * vibrato(t, rng, rng.uniform(0, 0.025), rng.uniform(7, 12))
-    return _voice(t, rng, pitch, gain, 1.5, rng.uniform(0.3, 1.1), rng.uniform(1.2, 3))
+    pitch *= rng.uniform(370, 620) * vibrato(t, rng, log_uniform(rng, 0.002, 0.02), rng.uniform(7, 12))
+    return _voice(t, rng, pitch, gain, 1.5, rng.uniform(0.3, 1.1), rng.uniform(0.7, 2.2))
 
 
 def _speech(t: Curve, rng: Generator) -> Audio:
@@ -102,7 +102,7 @@ def _singing(t: Curve, rng: Generator) -> Audio:
     octaves = (
         smooth(octaves, rng.uniform(0.05, 0.3)) + 0.012 * wander(t, rng, 2) + 0.15 * (arch(phrase, 8) - 1)
     )
-    pitch = log_uniform(rng, 160, 750) * 2**octaves * vibrato(t, rng, rng.uniform(0.005, 0.06))
+    pitch = log_uniform(rng, 160, 750) * 2**octaves * vibrato(t, rng, rng.uniform(0.005, 0.08))
     gain = smooth(arch(phrase, rng.uniform(2, 5)), 0.05)
     return _voice(t, rng, pitch, gain, rng.uniform(0.85, 1.1), rng.uniform(0.7, 1.8), rng.uniform(0.3, 0.8))
 
