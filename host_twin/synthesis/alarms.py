@@ -87,7 +87,7 @@ def _phone(t: Curve, rng: Generator) -> Audio:
     """An electronic ringer: a quick trill, in rings with pauses."""
     low, note_s = log_uniform(rng, 600, 2000), rng.uniform(0.02, 0.06)
     trill = pattern(t, rng, [low, low * rng.uniform(1.1, 1.4)], [note_s, note_s])
-    rings = pick(rng, [[0.4, 0.2, 0.4, 2], [1, 2], [2, 4], [1.2, 1]])
+    rings = pick(rng, [[0.4, 0.2, 0.4, 2.0], [1.0, 2.0], [2.0, 4.0], [1.2, 1.0]])
     return _sounder(trill, rng, smooth(pattern(t, rng, np.resize([1, 0], len(rings)), rings), 0.006))
 
 

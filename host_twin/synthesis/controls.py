@@ -27,7 +27,7 @@ def near(rng: Generator, value: float, tolerance: float) -> float:
 
 
 def pick(rng: Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def from_db(db: ArrayLike) -> Curve:
@@ -82,7 +82,7 @@ def bursts(
 
 def each(index: NDArray[np.intp], rng: Generator, low: float, high: float) -> Curve:
     """One random value for each burst."""
-    return rng.uniform(low, high, index[-1] + 1)[index]
+    return rng.uniform(low, high, int(index[-1]) + 1)[index]
 
 
 def arch(progress: Curve, flatness: ArrayLike) -> Curve:
@@ -92,4 +92,5 @@ def arch(progress: Curve, flatness: ArrayLike) -> Curve:
 
 
 def settle(t: Curve, start: float, target: float, time_constant_s: float) -> Curve:
-    return target + (start - target) * np.exp(-t / time_constant_s)
+    """An exponential approach, as of a motor to its speed."""
+    return np.asarray(target + (start - target) * np.exp(-t / time_constant_s))

@@ -57,7 +57,8 @@ def tune(t: Curve, rng: Generator, beat_s: float) -> tuple[Curve, Curve]:
 def vibrato(t: Curve, rng: Generator, depth: float, rate_hz: float = 5.7) -> Curve:
     """A pitch factor whose rate and depth are both unsteady."""
     turns = np.cumsum(rate_hz * (rng.uniform(0.85, 1.15) + 0.06 * wander(t, rng, 2))) / CONTROL_RATE
-    return 1 + depth * np.clip(0.8 + 0.35 * wander(t, rng, 1.5), 0, 1.4) * np.sin(2 * np.pi * turns)
+    swing = depth * np.clip(0.8 + 0.35 * wander(t, rng, 1.5), 0, 1.4)
+    return np.asarray(1 + swing * np.sin(2 * np.pi * turns))
 
 
 def _instrument(pitch_hz: Curve, age_s: Curve, rng: Generator) -> Audio:

@@ -34,6 +34,7 @@ BLOCK = 8 * RATE
 _CROSSFADE = 2048
 _ECHO_S = 0.8
 _EDGE = 160  # samples over which a sound is faded in and out, so that it does not click
+_GRADUAL = {"rain", "wind", "howling_wind", "drone", "motorbike", "motor_up", "motor_down"}
 _MOVING = {*SIRENS, "motorbike", "train_horn"} - {"civil_defence"}
 
 
@@ -82,7 +83,7 @@ def _as_heard(sound: Sound, rng: Generator, background: float) -> Audio:
     count = len(x)
     if sound.kind in _MOVING and not sound.dry:
         x = doppler(x, rng)
-    edge = np.linspace(0, 1, RATE if sound.kind == "rain" and count > 4 * RATE else _EDGE, dtype=np.float32)
+    edge = np.linspace(0, 1, min(2 * RATE, count // 4) if sound.kind in _GRADUAL else _EDGE, dtype=np.float32)
     x[-len(edge) :] *= edge[::-1]
     if sound.kind != "door_slam":
         x[: len(edge)] *= edge

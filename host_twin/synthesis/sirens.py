@@ -98,8 +98,8 @@ def sweep_shape(position: Curve, rng: Generator) -> Curve:
     if style < 0.7:
         return _bend(up, rng.uniform(1, 3)) - _bend(down, -rng.uniform(0.3, 2.5))
     if style < 0.87:
-        return up - down
-    return (np.cos(np.pi * down) - np.cos(np.pi * up)) / 2
+        return np.asarray(up - down)
+    return np.asarray((np.cos(np.pi * down) - np.cos(np.pi * up)) / 2, np.float64)
 
 
 def _sweep_limits(rng: Generator) -> Range:

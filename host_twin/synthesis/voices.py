@@ -49,12 +49,13 @@ def _voice(
     pitch_hz = pitch_hz * (1 + rough * (0.008 * wander(t, rng, 14) + 0.004 * wander(t, rng, 70)))
     gain = gain * from_db(2 * wander(t, rng, 3) + rough * wander(t, rng, 30))
     larynx = radiate(oscillator(pitch_hz, harmonics(rng, slope), rng, gain))
-    inhaling = smooth((gain < 0.01) * np.maximum(wander(t, rng, 3), 0), 0.1)
+    inhaling = smooth(np.where(gain < 0.01, np.maximum(wander(t, rng, 3), 0), 0), 0.1)
     breath = (gain + inhaling) / (np.sqrt(np.mean(gain**2)) or 1) * rough * rng.uniform(0.015, 0.07)
     larynx += hiss(len(larynx), rng, low_pass(2500, 1)) * upsample(breath)
     first, second = (filtered(larynx, _vowel(rng, size)) for _ in range(2))
     opening = upsample(0.5 + 0.5 * np.tanh(1.5 * wander(t, rng, rng.uniform(1, 4))))
-    return first + (second * np.float32(rms(first) / (rms(second) or 1)) - first) * opening
+    first += (second * np.float32(rms(first) / (rms(second) or 1)) - first) * opening
+    return first
 
 
 def _calls(
