@@ -25,7 +25,8 @@ def road_spectrum(rng: Generator) -> Curve:
     """Engines below 200 Hz, and the hump that tyres make near 1 kHz."""
     engines = rng.uniform(2, 6) * low_pass(rng.uniform(70, 160), 1.3)
     tyres = resonance(rng.uniform(750, 1100), rng.uniform(700, 1300)) * low_pass(rng.uniform(2000, 5000), 1)
-    return np.asarray((engines + tyres) * high_pass(35) * ripple(rng, 2), np.float64)
+    spectrum: Curve = (engines + tyres) * high_pass(35) * ripple(rng, 2)
+    return spectrum
 
 
 def _passing(t: Curve, rng: Generator) -> Curve:
