@@ -25,13 +25,12 @@ def road_spectrum(rng: Generator) -> Curve:
     """Engines below 200 Hz, and the hump that tyres make near 1 kHz."""
     engines = rng.uniform(2, 6) * low_pass(rng.uniform(70, 160), 1.3)
     tyres = resonance(rng.uniform(750, 1100), rng.uniform(700, 1300)) * low_pass(rng.uniform(2000, 5000), 1)
-    spectrum: Curve = (engines + tyres) * high_pass(35) * ripple(rng, 2)
-    return spectrum
+    return (engines + tyres) * high_pass(35) * ripple(rng, 2)
 
 
 def _passing(t: Curve, rng: Generator) -> Curve:
     progress = t / t[-1]
-    return arch(progress, 2) / np.hypot(1, (progress - rng.uniform(0.4, 0.6)) * rng.uniform(3, 8))
+    return np.asarray(arch(progress, 2) / np.hypot(1, (progress - rng.uniform(0.4, 0.6)) * rng.uniform(3, 8)))
 
 
 def _traffic(t: Curve, rng: Generator) -> Audio:
