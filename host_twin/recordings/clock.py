@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
@@ -22,11 +22,12 @@ _NAME = re.compile(
     r"(.*)(?<!\d)(\d{4})-?(\d\d)-?(\d\d)[_$T -]?(\d\d)[-:._]?(\d\d)[-:._]?(\d\d)(?!\d)"
     r"(Z|[+-]\d\d[0-5][05](?!\d))?"
 )
+_TRIGGERED = re.compile(r"(?<!\d)\d{6}T\.WAV$", re.IGNORECASE)
 _CHANNEL_TAG = re.compile(r"(?:_(?:_[01]_|-[01]-|0\+1))?[-_ ]*$")
 
 
 class UnclearTimeError(ValueError):
-    """A clock time that a change of daylight-saving time repeats or skips."""
+    """The file has a clock time, but that does not fix when its sounds happened."""
 
 
 def parse_zone(text: str) -> tzinfo:
@@ -57,6 +58,10 @@ def _parse_offset(text: str) -> tzinfo | None:
 
 def find_start(path: str, chunks: Mapping[bytes, bytes], rate: int) -> datetime | None:
     """The best time that the file gives: one with an offset, else the first without."""
+    if _TRIGGERED.search(path):
+        raise UnclearTimeError(
+            "a triggered AudioMoth recording has its silences cut out: expand it in the AudioMoth app first"
+        )
     times = [time for time in _times(path, chunks, rate) if FIRST_YEAR <= time.year <= LAST_YEAR]
     return min(times, key=lambda time: time.tzinfo is None, default=None)
 
@@ -120,7 +125,9 @@ def find_recorder(path: str, chunks: Mapping[bytes, bytes]) -> str | None:
     return (_CHANNEL_TAG.sub("", named[1]) or None) if named else None
 
 
-def fix_offset(time: datetime, zone: tzinfo | None, written_from: float | None = None) -> datetime:
+def fix_offset(
+    time: datetime, zone: tzinfo | None, written_from: Callable[[], float | None] = lambda: None
+) -> datetime:
     """Give `time` a fixed offset, so that adding seconds to it is right across daylight-saving changes.
 
     A naive time is read in `zone`, or in this computer's. If it happens twice there, `written_from` (the
@@ -130,7 +137,8 @@ def fix_offset(time: datetime, zone: tzinfo | None, written_from: float | None =
         return time.replace(tzinfo=timezone(time.utcoffset() or timedelta()))
     instants = {time.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1)}
     if len(instants) > 1:
-        instants = {at for at in instants if written_from and abs(at - written_from) < MTIME_SLACK_S}
+        hint = written_from()
+        instants = {at for at in instants if hint and abs(at - hint) < MTIME_SLACK_S}
     if not instants:
         raise UnclearTimeError(
             f"daylight-saving time repeats or skips {time:%Y-%m-%d %H:%M} in {zone or 'the local zone'}: "

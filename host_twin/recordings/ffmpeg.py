@@ -4,7 +4,8 @@ import re
 import shutil
 import subprocess
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any, BinaryIO, cast
 
 from numpy.typing import NDArray
@@ -13,10 +14,12 @@ from host_twin.recordings import riff
 from host_twin.recordings.source import UnreadableError
 from host_twin.recordings.wav import WavPipe
 
-STALL_S = 20
+STALL_S = 30
 _NETWORK = "http,https,tcp,tls,udp,rtp,rtsp,rtsps,crypto"
 _DURATION = re.compile(r"\[info\] +Duration: (\d+):(\d+):([\d.]+)")
-_ERROR = re.compile(r"\[(?:error|fatal)\] +(.+)")
+_ERROR = re.compile(
+    r"\[(?:error|fatal)\] (?!failed to create or replace stream)(.+)"
+)  # said of any Ogg chain
 
 
 class _Log(threading.Thread):
@@ -62,16 +65,37 @@ class Ffmpeg(WavPipe):
         cleanup.callback(self._log.join)
         cleanup.callback(self._process.kill)
         output = cast(BinaryIO, self._process.stdout)
-        if not riff.is_wav(output.read(12)):
-            self._log.join()
-            raise UnreadableError(f"ffmpeg cannot read it: {self._log.error or 'not audio'}")
-        super().__init__(output, riff.read_header(output.read))
-        self._log.opened.wait(STALL_S)
-        self.depth, self.live = "lossy", network
+        self.live = network
+        with self._deadline():
+            if not riff.is_wav(output.read(12)):
+                self._log.join()
+                raise UnreadableError(f"ffmpeg cannot read it: {self._log.error or 'not audio'}")
+            super().__init__(output, riff.read_header(output.read))
+            self._log.opened.wait()
+        if network:
+            self._log.error = None  # a stream joined in mid-frame starts with complaints
+        self.depth = "lossy"
         self.frames = round(self._log.seconds * self.rate) if self._log.seconds else None
 
+    @contextmanager
+    def _deadline(self) -> Iterator[None]:
+        """Give up on a silent server. ffmpeg's own option for this differs by protocol and by version."""
+
+        def give_up() -> None:
+            self._log.error = f"nothing arrived for {STALL_S} s"
+            self._process.kill()
+
+        timer = threading.Timer(STALL_S, give_up)
+        if self.live:
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
     def read(self, frames: int) -> NDArray[Any]:
-        piece = super().read(frames)
+        with self._deadline():
+            piece = super().read(frames)
         if len(piece) < frames:
             self._log.join()
             if self._process.wait() or self._log.error:
@@ -84,8 +108,6 @@ class Ffmpeg(WavPipe):
 def _arguments(address: str, network: bool) -> list[str]:
     # The list of protocols keeps a playlist on disk off the network, and one on the network off the disk.
     reach = ["-protocol_whitelist", _NETWORK if network else "file"]
-    if network:
-        reach += ["-timeout", str(STALL_S * 1_000_000)]
     if address.startswith("rtsp"):
         reach += ["-rtsp_flags", "prefer_tcp"]
     log = ["-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info"]

@@ -7,14 +7,17 @@ import sys
 from contextlib import ExitStack
 from typing import BinaryIO
 
-from host_twin.recordings import riff, wav
+from host_twin.recordings import mpeg, riff, wav
 from host_twin.recordings.source import Source, UnreadableError
 
 MAX_SPOOL_BYTES = 8 << 30
 
+_OGG_PAGE_BYTES = 1 << 16
+_UNRECOGNISED = 1  # libsndfile's error code
+_NOT_AUDIO = "not audio, or not in a known format"
 _URL = re.compile(r"(?:https?|rtsps?)://", re.IGNORECASE)
 _FFMPEG_MAGIC = re.compile(
-    rb"....ftyp|RIFF....(?:AVI |WAVE)|\x1aE\xdf\xa3|0&\xb2u|#!AMR|wvpk|OggS|caff|FLV\x01|\xff[\xf1\xf9]",
+    rb"....ftyp|RIFF....(?:AVI |WAVE)|\x1aE\xdf\xa3|0&\xb2u|#!AMR|wvpk|OggS|ID3|FLV\x01|\xff[\xf1\xf9]",
     re.DOTALL,
 )
 
@@ -40,30 +43,57 @@ def _open_file(file: BinaryIO, path: str, size: int, cleanup: ExitStack) -> Sour
     magic = file.read(12)
     if not magic:
         raise UnreadableError("the file is empty")
+    if magic[:4] == b"OggS" and _is_ogg_chain(file):
+        return _open_ffmpeg(path, cleanup)
     if not riff.is_wav(magic):
-        return _open_encoded(file, path, magic, cleanup)
+        return _open_encoded(file, path, magic, mpeg.find_first_frame(file), cleanup)
     header = riff.read_header(file.read)
     if wav.is_uncompressed(header):
         return wav.WavFile(file, header, size)
     _, chunks, problem = wav.measure(file, header, size)
-    source = _open_encoded(file, path, magic, cleanup)
-    source.chunks, source.problem = chunks, problem
+    source = _open_encoded(file, path, magic, file.tell() if header.encoding in riff.MPEG else None, cleanup)
+    source.chunks, source.problem = chunks, source.problem or problem
     return source
 
 
-def _open_encoded(file: BinaryIO, path: str, magic: bytes, cleanup: ExitStack) -> Source:
+def _open_encoded(
+    file: BinaryIO, path: str, magic: bytes, mpeg_start: int | None, cleanup: ExitStack
+) -> Source:
     from soundfile import LibsndfileError
 
     from host_twin.recordings.sndfile import Sndfile
 
+    if mpeg_start is None:
+        descriptor = os.dup(file.fileno())
+        os.lseek(descriptor, 0, os.SEEK_SET)
+    else:
+        descriptor = mpeg.pipe_from(file, mpeg_start, cleanup)
     try:
-        source = Sndfile(file)
-    except LibsndfileError:
-        if _FFMPEG_MAGIC.match(magic):
+        source = Sndfile(descriptor)
+    except LibsndfileError as error:
+        if _FFMPEG_MAGIC.match(magic) or _starts_midstream(path):
             return _open_ffmpeg(path, cleanup)
-        raise UnreadableError("not audio, or not in a known format") from None
+        known = error.code != _UNRECOGNISED and mpeg_start is None
+        raise UnreadableError(f"damaged: {error.error_string}" if known else _NOT_AUDIO) from None
     cleanup.callback(source.close)
     return source
+
+
+def _is_ogg_chain(file: BinaryIO) -> bool:
+    """Whether the last page is of another stream than the first. libsndfile would read only the first."""
+    file.seek(14)
+    serial = file.read(4)
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _OGG_PAGE_BYTES))
+    _, marker, page = file.read().rpartition(b"OggS\0")
+    return bool(marker) and len(page) >= 13 and page[9:13] != serial
+
+
+def _starts_midstream(path: str) -> bool:
+    """Whether this may be a capture of a broadcast, which has no magic bytes."""
+    if not path.lower().endswith(".mp3"):
+        return path.lower().endswith((".ts", ".mts", ".m2ts"))
+    with open(path, "rb") as file:  # noqa: PTH123
+        return len(mpeg.SYNC.findall(file.read(1 << 14))) > 8
 
 
 def _open_ffmpeg(path: str, cleanup: ExitStack) -> Source:

@@ -147,19 +147,18 @@ class Recording:
     def _set_clock(self, start: datetime | None, zone: tzinfo | None) -> None:
         name, chunks = "" if is_url(self.path) else self.path, self._source.chunks
         self.recorder = clock.find_recorder(name, chunks)
-        if start is not None:
-            try:
-                self.start = clock.fix_offset(start, zone)
-            except clock.UnclearTimeError as error:
+        try:
+            if found := start or clock.find_start(name, chunks, self._source.rate):
+                self.start = clock.fix_offset(found, zone, lambda: None if start else self._written_from())
+        except clock.UnclearTimeError as error:
+            if start:
                 raise SettingError(f"--start: {error}") from None
-        elif found := clock.find_start(name, chunks, self._source.rate):
-            written_from = None
-            with suppress(OSError):
-                written_from = os.stat(name).st_mtime - (self.seconds or 0)  # noqa: PTH116
-            try:
-                self.start = clock.fix_offset(found, zone, written_from)
-            except clock.UnclearTimeError as error:
-                self._clock_problem = str(error)
+            self._clock_problem = str(error)
+
+    def _written_from(self) -> float | None:
+        with suppress(OSError):
+            return os.stat(self.path).st_mtime - (self.seconds or 0)  # noqa: PTH116
+        return None
 
 
 def _gathered(pieces: Iterable[Samples], size: int) -> Iterator[Samples]:

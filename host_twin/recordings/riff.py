@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from host_twin.recordings.source import UnreadableError
 
 PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
+MPEG = (0x50, 0x55)
 MAX_METADATA_BYTES = 1 << 20  # in one chunk that we keep, and after the audio of an unfinished file
 MAX_CHUNKS = 1000
 MAX_PADDING_BYTES = 512  # fewer stray bytes after the declared audio are a writer's padding or tag
@@ -122,5 +123,7 @@ def _walk(read_at: ReadAt, position: int, end: int) -> tuple[dict[bytes, bytes],
             break
         if name in _KEPT and size <= MAX_METADATA_BYTES:
             chunks[name] = read_at(position + 8, size)
+        elif name == b"RIFF":
+            chunks[name] = b""
         position += 8 + size + size % 2
     return chunks, position

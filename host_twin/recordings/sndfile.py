@@ -1,8 +1,7 @@
 """FLAC, MP3, Ogg, AIFF and the rest of what libsndfile decodes."""
 
-import os
 import re
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -27,21 +26,22 @@ class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
 
 
 class Sndfile(Source):
-    def __init__(self, file: BinaryIO) -> None:
-        """Raises `soundfile.LibsndfileError` for a format that libsndfile does not know."""
-        os.lseek(file.fileno(), 0, os.SEEK_SET)
-        self._sound = sound = _Sequential(os.dup(file.fileno()))
+    def __init__(self, descriptor: int) -> None:
+        """Takes over the descriptor. Raises `soundfile.LibsndfileError` for an unknown format."""
+        self._sound = sound = _Sequential(descriptor)
         self.rate, self.channels = sound.samplerate, sound.channels
         self.depth = _DEPTHS.get(sound.subtype, "lossy")
         self.frames = sound.frames if sound.frames < _UNKNOWN_FRAMES else None
         self.seekable = self.depth != "lossy" and self.frames is not None
-        self.chunks = {b"LIST": sound.comment.encode()}
+        self.chunks = {b"LIST": sound.comment.encode()}  # AudioMoth's comment survives conversion to FLAC
         self._position = 0
         self._failed = False
         cut = _SHORTENED.search(sound.extra_info)
         if cut and int(cut[2]) < int(cut[1]) < 0x7F00_0000:
             seconds = sound.frames / self.rate
             self.problem = truncated(seconds, seconds * int(cut[1]) / max(1, int(cut[2])))
+        elif "Junk after the last page" in sound.extra_info and "lacks an end-of-stream" in sound.extra_info:
+            self.problem = f"truncated: it breaks off after {sound.frames / self.rate:.1f} s"
 
     def close(self) -> None:
         self._sound.close()
@@ -63,6 +63,9 @@ class Sndfile(Source):
             self._failed = True
             count = int(np.flatnonzero(out.any(axis=1)).max(initial=-1)) + 1  # decoded before the error
         self._position += count
-        if count < frames and self.frames is not None and self._position < self.frames:
-            self.problem = truncated(self._position / self.rate, self.frames / self.rate)
+        if self._failed or (count < frames and self._position < (self.frames or 0)):
+            whole = f" of {self.frames / self.rate:.1f} s" if self.frames else ""
+            self.problem = (
+                f"truncated or damaged: it breaks off after {self._position / self.rate:.1f} s{whole}"
+            )
         return out[:count]

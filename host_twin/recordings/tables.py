@@ -22,7 +22,14 @@ from host_twin.errors import InputError
 MAX_TITLE_LINES = 100
 MAX_LINE_CHARACTERS = 1 << 20
 
-_SEPARATORS = "\t;,| "
+_SEPARATORS = "\t;,|"
+_END = "\uffff"  # not a character, so in no text
+_NUMBER = r'"?[-+−]?\.?\d[\d.,eE+-]*"?'
+_NUMERIC_ROWS = {
+    **{mark: re.compile(rf" *{_NUMBER} *[{mark}]") for mark in "\t;|"},
+    " ": re.compile(rf" *{_NUMBER}(?<!,) +{_NUMBER}(?:\s|$)"),
+    ",": re.compile(r' *"?[-+−]?\.?\d[\d.eE+-]*"? *(?:,|\s*$)'),
+}
 _FLAGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "wahr", "ja", "vrai", "oui"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "nein", "faux", "non"), False),
@@ -44,7 +51,7 @@ class _Layout:
     separator: str
     columns: dict[str, int]
     first_line: int  # lines before it are titles and the header
-    headed: bool
+    header: list[str]
 
 
 @dataclass(slots=True)
@@ -151,6 +158,37 @@ def _split(line: str, separator: str) -> list[str]:
         return []
 
 
+def _find_header(
+    name: str, head: list[str], required: Sequence[str], aliases: Mapping[str, str]
+) -> _Layout | list[str]:
+    """The layout, or else the names in the line that came nearest to being the header."""
+    renamed = {column_key(other): column_key(ours) for other, ours in aliases.items()}
+    nearest: list[str] = []
+    best = (0, False)
+    for index, line in enumerate(head):
+        present = [mark for mark in _SEPARATORS if mark in line]
+        for separator in present or ", ":
+            cells = _split(line, separator)
+            keys = [column_key(cell) for cell in cells]
+            keys = [key if renamed.get(key) in keys else renamed.get(key, key) for key in keys]
+            found = sum(column_key(column) in keys for column in required)
+            if found == len(required) and any(keys):
+                return _Layout(name, separator, _columns(name, index + 1, keys, required), index + 1, cells)
+            likeness = (found, bool(present) and len(keys) > 1)
+            if likeness > best or not nearest:
+                best, nearest = likeness, keys
+    return nearest
+
+
+def _find_numbers(name: str, head: list[str], names: Sequence[str]) -> _Layout | None:
+    columns = {column_key(column): at for at, column in enumerate(names)}
+    for index, line in enumerate(head):
+        for separator, row in _NUMERIC_ROWS.items():
+            if row.match(line):
+                return _Layout(name, separator, columns, index, [])
+    return None
+
+
 def _find_layout(
     name: str,
     head: list[str],
@@ -158,35 +196,17 @@ def _find_layout(
     aliases: Mapping[str, str],
     headerless: Sequence[str] | None,
 ) -> _Layout:
-    renamed = {column_key(other): column_key(ours) for other, ours in aliases.items()}
-    nearest: tuple[int, int, list[str]] = (-1, 0, [])
-    for index, line in enumerate(head):
-        for separator in sorted(_SEPARATORS, key=lambda mark: mark not in line.strip() or mark == " "):
-            if separator == " " and any(mark in line for mark in _SEPARATORS[:-1]):
-                continue
-            keys = [column_key(cell) for cell in _split(line, separator)]
-            keys = [key if renamed.get(key) in keys else renamed.get(key, key) for key in keys]
-            found = sum(column_key(column) in keys for column in required)
-            if found == len(required) and any(keys):
-                return _Layout(name, separator, _columns(name, index + 1, keys, required), index + 1, True)
-            if (found, len(keys) > 1) > nearest[:2]:
-                nearest = (found, len(keys) > 1, keys)
-    if headerless:
-        columns = {column_key(column): at for at, column in enumerate(headerless)}
-        for index, line in enumerate(head):
-            if found_row := re.match(
-                r'\s*"?[-+]?\.?\d[\d.,eE+-]*"?(?:\s*[\t;|]|\s*$|\s+[-+.\d]|(?<=,))', line
-            ):
-                separator = next(
-                    (mark for mark in "\t;|" if mark in found_row[0]), "," if "," in line else " "
-                )
-                return _Layout(name, separator, columns, index, False)
     if not any(line.strip() for line in head):
         if headerless:
-            return _Layout(name, ",", {}, 0, False)
+            return _Layout(name, ",", {}, 0, [])
         raise InputError(f"{name}: the file is empty")
-    missing = ", ".join(column for column in required if column_key(column) not in nearest[2])
-    raise InputError(f"{name}: no column named {missing}; its columns are {', '.join(nearest[2])[:200]}")
+    found = _find_header(name, head, required, aliases)
+    if isinstance(found, _Layout):
+        return found
+    if headerless and (layout := _find_numbers(name, head, headerless)):
+        return layout
+    missing = ", ".join(column for column in required if column_key(column) not in found)
+    raise InputError(f"{name}: no column named {missing}; its columns are {', '.join(found)[:200]}")
 
 
 def _columns(name: str, line: int, keys: list[str], required: Sequence[str]) -> dict[str, int]:
@@ -201,15 +221,29 @@ def _columns(name: str, line: int, keys: list[str], required: Sequence[str]) -> 
 
 
 def _rows(lines: Iterator[str], layout: _Layout) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
+    # An unclosed quote swallows the rest of the file, and with it this last line.
+    reader = csv.reader(chain(lines, ["\n", _END]), delimiter=layout.separator, skipinitialspace=True)
+    header, width = layout.header, len(layout.header)
     line = layout.first_line + 1
     try:
         for cells in reader:
-            if "".join(cells).strip():
-                yield Row(line, cells, layout)
-            line = layout.first_line + reader.line_num + 1
+            row, line = Row(line, cells, layout), layout.first_line + reader.line_num + 1
+            if cells and cells[-1].endswith(_END):
+                if cells != [_END]:
+                    raise row.error("a quote is never closed")
+            elif width and "".join(cells[width:]).strip():
+                raise row.error(
+                    f"{len(cells)} cells under {width} columns; quote any that holds {layout.separator!r}"
+                )
+            elif "".join(cells).strip() and not _repeats(cells, header):
+                yield row
     except csv.Error as error:
         raise InputError(f"{layout.path}, line {line}: {error}") from None
+
+
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    """Whether this is the header again, as when files are joined."""
+    return len(header) > 1 and cells[1:] == header[1:] and column_key(cells[0]) == column_key(header[0])
 
 
 def spreadsheet_safe(text: str) -> str:

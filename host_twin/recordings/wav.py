@@ -38,13 +38,15 @@ def measure(
     size, trailer = riff.measure_audio(header, file_bytes - first, read_at)
     file.seek(first)
     chunks = header.chunks | {name: header.chunks.get(name, b"") + body for name, body in trailer.items()}
-    return size, chunks, _shortfall(header, size)
+    return size, chunks, _problem(header, size, trailer)
 
 
-def _shortfall(header: riff.Header, size: int) -> str | None:
+def _problem(header: riff.Header, size: int, trailer: dict[bytes, bytes]) -> str | None:
+    per_second = header.bytes_per_second or header.rate * header.frame_bytes
+    if b"RIFF" in trailer:
+        return f"a second WAV file follows after {size / per_second:.1f} s, and was not read"
     if header.unfinished or size + header.frame_bytes > header.declared_bytes:
         return None
-    per_second = header.bytes_per_second or header.rate * header.frame_bytes
     return truncated(size / per_second, header.declared_bytes / per_second)
 
 
@@ -60,7 +62,7 @@ class _Wav(Source):
         samples: NDArray[Any]
         if self._width == 2:
             samples = raw.view("<i2").astype(np.int16, copy=False)
-        elif self.depth == "float":
+        elif self._header.encoding == riff.FLOAT:
             with np.errstate(over="ignore", invalid="ignore"):
                 samples = raw.view(f"<f{self._width}").astype(np.float32, copy=False)
         elif self._width == 1:
@@ -128,9 +130,9 @@ class WavPipe(_Wav):
         self._ahead += self._file.read(size - len(self._ahead))
         if len(self._ahead) < size:
             self._ended = True
-            audio, _ = riff.measure_audio(self._header, self._given + len(self._ahead), self._read_at)
+            audio, trailer = riff.measure_audio(self._header, self._given + len(self._ahead), self._read_at)
             del self._ahead[max(0, audio - self._given) :]
-            self.problem = _shortfall(self._header, audio)
+            self.problem = _problem(self._header, audio, trailer)
 
     def _read_at(self, offset: int, size: int) -> bytes:
         """Bytes already given out read as silence, which is never taken for metadata."""

@@ -1,0 +1,127 @@
+import functools
+import http.server
+import io
+import socket
+import subprocess
+import threading
+
+import numpy as np
+import pytest
+import soundfile
+
+from host_twin.errors import InputError
+from host_twin.recordings import ffmpeg, find_recordings, open_recording, read
+from tests.recordings.wav_bytes import RAMP, decoded, wav
+
+NOISE = np.random.default_rng(0).normal(0, 0.1, 160_000)
+
+
+def encoded(container, audio=NOISE, **options):
+    file = io.BytesIO()
+    soundfile.write(file, audio, 16_000, format=container, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("container", ["FLAC", "MP3", "OGG", "AIFF", "AU", "W64"])
+def test_other_formats_are_read_whole_and_their_truncation_is_reported(delivered, container, capfd):
+    content = encoded(container)
+    samples, problem = decoded(delivered(content))
+    assert (len(samples), problem) == (160_000, None)
+    assert np.corrcoef(samples, NOISE)[0, 1] > 0.7
+    part, problem = decoded(delivered(content[: len(content) * 3 // 4]))
+    assert "truncated" in problem
+    assert 60_000 < len(part) < 130_000
+    np.testing.assert_array_equal(part, samples[: len(part)])
+    assert capfd.readouterr().err == ""
+
+
+def test_a_variable_rate_mp3_without_a_length_tag_is_read_to_its_end(saved):
+    content = encoded("MP3", np.concatenate([NOISE[:16_000], np.zeros(160_000)]), bitrate_mode="VARIABLE")
+    untagged = content[content.index(content[:2], content.index(b"LAME")) :]
+    assert len(read(saved(b"ID3\4\0\0\0\0\1\0" + bytes(128) + untagged, "a.mp3"))) >= 176_000
+
+
+def test_mp3_files_joined_end_to_end_are_read_whole(saved):
+    assert len(read(saved(encoded("MP3") * 2, "a.mp3"))) >= 320_000
+
+
+def test_an_mp3_can_be_closed_half_read(saved):
+    threads = threading.active_count()
+    with open_recording(saved(encoded("MP3") * 20, "a.mp3")) as recording:
+        next(recording.blocks(100))
+    assert threading.active_count() == threads
+
+
+def test_without_ffmpeg_a_phone_file_says_to_install_it(saved, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match=r"memo\.m4a: .*install ffmpeg"):
+        open_recording(saved(b"\0\0\0\x20ftypM4A " + bytes(99), "memo.m4a"))
+
+
+def test_folders_are_walked_in_natural_order_without_clutter(saved, tmp_path):
+    wanted = ["part2.WAV", "part10.wav", "a/x.m4a", "b/c/y.flac"]
+    for name in [*wanted, "notes.txt", "._part2.WAV", ".Trashes/z.wav", "$RECYCLE.BIN/z.wav"]:
+        saved(b"", name)
+    (tmp_path / "b/loop").symlink_to(tmp_path)
+    found = find_recordings([tmp_path, "-", "gone.txt"])
+    assert list(found) == [*(str(tmp_path / name) for name in wanted), "-", "gone.txt"]
+
+
+def test_a_folder_without_recordings_is_reported(tmp_path):
+    (path,) = find_recordings([tmp_path])
+    with pytest.raises(InputError, match="no recordings in this folder"):
+        open_recording(path)
+
+
+def convert(source, target, *options):
+    subprocess.run(["ffmpeg", "-v", "error", "-i", source, *options, target], check=True)
+    return target
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["a b:c.m4a", "-a.mp4", "a.webm"])
+def test_phone_files_are_read_and_their_truncation_is_reported(saved, tmp_path, name):
+    sound = np.sin(np.arange(160_000) / 3) / 4
+    source = saved(encoded("WAV", np.transpose([sound, -sound])))
+    path = convert(source, tmp_path / name, "-ar", "48000", "-movflags", "faststart")
+    with open_recording(path) as recording:
+        assert recording.seconds == pytest.approx(10, abs=0.1)
+    assert read(path).std() / 32768 == pytest.approx(sound.std(), rel=0.1)
+    part, problem = decoded(saved(path.read_bytes()[: path.stat().st_size // 2], "cut" + path.suffix))
+    assert "truncated" in problem
+    assert 50_000 < len(part) < 110_000
+
+
+@pytest.mark.heavy
+def test_a_video_without_sound_says_so(tmp_path):
+    path = tmp_path / "mute.mp4"
+    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=s=16x16:d=0.1", path], check=True)
+    with pytest.raises(InputError, match="no sound track"):
+        open_recording(path)
+
+
+@pytest.mark.heavy
+def test_every_link_of_an_ogg_chain_is_read(saved):
+    assert len(read(saved(encoded("OGG") + encoded("OGG"), "radio.ogg"))) == pytest.approx(320_000, abs=2000)
+
+
+@pytest.mark.heavy
+def test_an_http_stream_is_read_and_errors_hide_its_password(saved, tmp_path):
+    saved(wav())
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://me:secret@127.0.0.1:{server.server_port}"
+        np.testing.assert_array_equal(read(f"{address}/a.wav"), RAMP)
+        with pytest.raises(InputError, match="404") as raised:
+            read(f"{address}/gone.wav")
+        server.shutdown()
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("scheme", ["http", "rtsp"])
+def test_a_silent_server_is_given_up(monkeypatch, scheme):
+    monkeypatch.setattr(ffmpeg, "STALL_S", 1)
+    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(InputError, match="nothing arrived"):
+        open_recording(f"{scheme}://127.0.0.1:{server.getsockname()[1]}/live")
