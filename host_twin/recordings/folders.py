@@ -19,7 +19,7 @@ def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
     Never raises: a missing path, or a folder that is unreadable or has no recordings, is passed on, and
     `open_recording` says what is wrong with it.
     """
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(given) for given in paths):
         found = _walk(path, set()) if path != "-" and os.path.isdir(path) else iter(())  # noqa: PTH112
         yield next(found, path)
         yield from found

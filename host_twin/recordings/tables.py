@@ -30,6 +30,7 @@ _NUMERIC_ROWS = {
     " ": re.compile(rf" *{_NUMBER}(?<!,) +{_NUMBER}(?:\s|$)"),
     ",": re.compile(r' *"?[-+−]?\.?\d[\d.eE+-]*"? *(?:,|\s*$)'),
 }
+_BLANKS = ("", "NA", "N/A", "n/a", "#N/A")
 _FLAGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "x", "wahr", "ja", "vrai", "oui"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "nein", "faux", "non"), False),
@@ -83,7 +84,7 @@ class Row:
     def number(self, column: str, default: Default | type[InputError] = InputError) -> float | Default:
         """A finite number, with a decimal point or comma. An empty cell gives `default`, or an error."""
         text = self.text(column)
-        if not text and default is not InputError:
+        if text in _BLANKS and default is not InputError:
             return default  # type: ignore[return-value]
         try:
             value = float(text)
@@ -110,7 +111,7 @@ class Row:
     def flag(self, column: str, default: Default | type[InputError] = InputError) -> bool | Default:
         """Yes or no, however it is spelled. An empty cell gives `default`, or an error."""
         text = self.text(column)
-        if not text and default is not InputError:
+        if text in _BLANKS and default is not InputError:
             return default  # type: ignore[return-value]
         value = _FLAGS.get(re.sub(r"[.,]0*$", "", text.casefold()))
         if value is None:

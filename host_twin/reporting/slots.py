@@ -21,6 +21,18 @@ class Slot(NamedTuple):
     exposure: float = 0.0  # the sum over sirens of seconds × 10^(LAeq / 10)
     lamax_db: float | None = None
 
+    def merged(self, other: "Slot") -> "Slot":
+        levels = [level for level in (self.lamax_db, other.lamax_db) if level is not None]
+        return Slot(
+            self.number,
+            self.sirens + other.sirens,
+            self.repeats + other.repeats,
+            self.recorded_s + other.recorded_s,
+            self.siren_s + other.siren_s,
+            self.exposure + other.exposure,
+            max(levels, default=None),
+        )
+
 
 def event_slots(
     unix_s: float, seconds: float, *, repeat: bool, laeq_db: float, lamax_db: float
