@@ -5,7 +5,6 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
-from datetime import tzinfo
 from typing import Any
 
 from host_twin.recordings.tables import spreadsheet_safe
@@ -25,32 +24,32 @@ _HEADINGS = (
 _COLUMNS = ["recorder", "by", *(field.name for field in fields(Bucket))]
 
 
-def _records(survey: Survey, zone: tzinfo | None, groupings: Sequence[Grouping]) -> Iterator[dict[str, Any]]:
+def _records(survey: Survey, groupings: Sequence[Grouping]) -> Iterator[dict[str, Any]]:
     for recorder in survey.recorders:
         for by in groupings:
-            for bucket in survey.buckets(recorder, zone, by):
+            for bucket in survey.buckets(recorder, by):
                 yield {"recorder": recorder, "by": by, **asdict(bucket)}
 
 
-def as_json(survey: Survey, zone: tzinfo | None, groupings: Sequence[Grouping]) -> str:
-    return json.dumps(list(_records(survey, zone, groupings)), indent=1) + "\n"
+def as_json(survey: Survey, groupings: Sequence[Grouping]) -> str:
+    return json.dumps(list(_records(survey, groupings)), indent=1) + "\n"
 
 
-def as_csv(survey: Survey, zone: tzinfo | None, groupings: Sequence[Grouping]) -> str:
+def as_csv(survey: Survey, groupings: Sequence[Grouping]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, _COLUMNS, lineterminator="\n")
     writer.writeheader()
-    for record in _records(survey, zone, groupings):
+    for record in _records(survey, groupings):
         writer.writerow(record | {"recorder": spreadsheet_safe(record["recorder"])})
     return text.getvalue()
 
 
-def as_table(survey: Survey, zone: tzinfo | None, groupings: Sequence[Grouping], unit: str) -> str:
+def as_table(survey: Survey, groupings: Sequence[Grouping], unit: str) -> str:
     lines = []
     for recorder in survey.recorders:
         rows: list[Sequence[str]] = []
         for by in groupings:
-            if buckets := survey.buckets(recorder, zone, by):
+            if buckets := survey.buckets(recorder, by):
                 rows += [
                     (),
                     ("" if by == "total" else by.replace("_", " "), *_HEADINGS),
@@ -58,13 +57,9 @@ def as_table(survey: Survey, zone: tzinfo | None, groupings: Sequence[Grouping],
                 ]
         lines += [f"Recorder {recorder}", *_aligned(rows), ""]
     lines.append(
-        f"Times are in {zone_name(zone)}; levels are the sirens', in {unit}. Rates leave out repeats."
+        f"Times are in {survey.zone_name}; levels are the sirens', in {unit}. Rates leave out repeats."
     )
     return "\n".join(lines) + "\n"
-
-
-def zone_name(zone: tzinfo | None) -> str:
-    return str(zone) if zone else "this computer's zone"
 
 
 def _cells(bucket: Bucket) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """A survey as a picture: for each recorder, its calendar, its daily rhythm and its trend."""
 
 import os
-from datetime import tzinfo
 
 import numpy as np
 from matplotlib import colormaps, dates
@@ -10,7 +9,6 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from host_twin.reporting.buckets import CONFIDENCE, Bucket
-from host_twin.reporting.output import zone_name
 from host_twin.reporting.survey import Survey
 
 MAX_RECORDERS = 12
@@ -19,26 +17,26 @@ _INK, _INTERVAL, _NO_DATA = "#b2182b", "#f4c7b8", "#d9d9d9"
 Numbers = NDArray[np.float64]
 
 
-def draw(survey: Survey, zone: tzinfo | None) -> Figure | None:
+def draw(survey: Survey) -> Figure | None:
     """None if no recording has a clock time. Of many recorders, those with the most hours are drawn."""
-    timed = [name for name in survey.recorders if survey.buckets(name, zone, "period")]
+    timed = [name for name in survey.recorders if survey.buckets(name, "period")]
     if not timed:
         return None
-    longest = sorted(timed, key=lambda name: -survey.buckets(name, zone, "total")[0].hours_recorded)
+    longest = sorted(timed, key=lambda name: -survey.buckets(name, "total")[0].hours_recorded)
     names = sorted(longest[:MAX_RECORDERS])
     figure = Figure(figsize=(14, 0.4 + 3.2 * len(names)), layout="constrained")
     for name, (calendar, rhythm, trend) in zip(
         names, figure.subplots(len(names), 3, squeeze=False), strict=True
     ):
-        (total,) = survey.buckets(name, zone, "total")
+        (total,) = survey.buckets(name, "total")
         title = f"{name[-40:]}: {total.sirens} sirens in {total.hours_recorded:.1f} h"
         calendar.set_title(os.fsencode(title).decode(errors="replace"), loc="left", parse_math=False)
-        _draw_calendar(calendar, survey.buckets(name, zone, "date_hour"))
-        _draw_rhythm(rhythm, survey.buckets(name, zone, "hour"))
-        _draw_trend(trend, survey.buckets(name, zone, "date"))
+        _draw_calendar(calendar, survey.buckets(name, "date_hour"))
+        _draw_rhythm(rhythm, survey.buckets(name, "hour"))
+        _draw_trend(trend, survey.buckets(name, "date"))
     some = f" The {len(names)} longest of {len(timed)} recorders." if len(timed) > len(names) else ""
     figure.supxlabel(
-        f"Times are in {zone_name(zone)}. Grey was not recorded; bands are {CONFIDENCE:.0%} intervals.{some}",
+        f"Times are in {survey.zone_name}. Grey was not recorded; bands are {CONFIDENCE:.0%} intervals.{some}",
         fontsize="medium",
     )
     return figure

@@ -4,8 +4,10 @@ import os
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
-from datetime import datetime, tzinfo
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from itertools import chain
 from typing import Protocol
 
 from host_twin.reporting.buckets import Bucket, Grouping, summarise
@@ -14,6 +16,7 @@ from host_twin.reporting.slots import Slot, event_slots, recorded_slots
 # Consecutive files overlap a little, because their times are rounded and sample clocks drift.
 CLOCK_SLACK_S = 2.0
 CLOCK_DRIFT = 2e-4
+ROUNDING_S = 1e-3
 
 _DATED_FOLDER = re.compile(r"(?:^|[/\\])(?:19|20)\d\d(?:[-_/\\]?\d\d){0,3}$")
 
@@ -59,49 +62,68 @@ class _Recorder:
     def add(self, slot: Slot) -> None:
         self.slots[slot.number] = self.slots.get(slot.number, Slot(slot.number)).merged(slot)
 
+    def add_untimed(self, slot: Slot) -> None:
+        self.untimed = self.untimed.merged(slot)
+
+
+@dataclass(frozen=True)
+class Counted:
+    """A recording in a survey, to which its sirens are added."""
+
+    _add: Callable[[Slot], None]
+    _origin: float  # where its first sample lies among the slots
+    _twice: list[tuple[float, float]]  # in seconds from that sample
+
+    @property
+    def overlap_s(self) -> float:
+        """The time left out because this recorder already has it."""
+        return sum(end - start for start, end in self._twice)
+
+    def add_siren(self, siren: Heard) -> None:
+        if any(start <= siren.start_s < end for start, end in self._twice):
+            return
+        at, seconds = self._origin + siren.start_s, siren.end_s - siren.start_s
+        for slot in event_slots(
+            at, seconds, repeat=siren.repeat, laeq_db=siren.laeq_db, lamax_db=siren.lamax_db
+        ):
+            self._add(slot)
+
 
 class Survey:
-    """Memory grows with the quarter hours recorded, not with the events."""
+    """Hours and dates are those of `zone`; without one, those that each recording's own clock shows.
 
-    def __init__(self) -> None:
+    Memory grows with the quarter hours recorded, not with the events.
+    """
+
+    def __init__(self, zone: tzinfo | None = None) -> None:
+        self.zone = zone
         self._recorders: defaultdict[str, _Recorder] = defaultdict(_Recorder)
 
     @property
     def recorders(self) -> list[str]:
         return sorted(self._recorders)
 
-    def add(self, recorder: str, start: datetime | None, seconds: float, sirens: Iterable[Heard]) -> float:
-        """Count one recording. Returns the seconds left out because this recorder already has them.
+    @property
+    def zone_name(self) -> str:
+        return str(self.zone) if self.zone else "each recording's own zone"
 
-        Without a `start`, the recording counts in the total only.
-        """
+    def add_recording(self, recorder: str, start: datetime | None, seconds: float) -> Counted:
+        """Without a `start`, the recording counts in the total only."""
         tally = self._recorders[recorder]
-        origin = start.timestamp() if start else 0.0
-        twice = tally.claim(origin, origin + seconds) if start else []
-        edges = [origin, *(edge for stretch in twice for edge in stretch), origin + seconds]
-        slots = [
-            slot
-            for a, b in zip(edges[::2], edges[1::2], strict=True)
-            if b > a
-            for slot in recorded_slots(a, b)
-        ]
-        for siren in sirens:
-            at = origin + siren.start_s
-            if not any(a <= at < b for a, b in twice):
-                length_s = siren.end_s - siren.start_s
-                slots += event_slots(
-                    at, length_s, repeat=siren.repeat, laeq_db=siren.laeq_db, lamax_db=siren.lamax_db
-                )
-        for slot in slots:
-            if start:
-                tally.add(slot)
-            else:
-                tally.untimed = tally.untimed.merged(slot)
-        return sum(b - a for a, b in twice)
+        add, origin, twice = tally.add_untimed, 0.0, []
+        if start:
+            at = start.timestamp()
+            twice = [(a - at, b - at) for a, b in tally.claim(at, at + seconds)]
+            add, origin = tally.add, at if self.zone else start.replace(tzinfo=UTC).timestamp()
+        edges = [0, *chain.from_iterable(twice), seconds]
+        for a, b in zip(edges[::2], edges[1::2], strict=True):
+            if b - a > ROUNDING_S or not twice:
+                for slot in recorded_slots(origin + a, origin + b):
+                    add(slot)
+        return Counted(add, origin, twice)
 
-    def buckets(self, recorder: str, zone: tzinfo | None, by: Grouping) -> list[Bucket]:
+    def buckets(self, recorder: str, by: Grouping) -> list[Bucket]:
         """Empty, except for the total, if none of the recorder's files has a clock time."""
         tally = self._recorders[recorder]
-        if by == "total":
-            return summarise([*tally.slots.values(), tally.untimed], zone, by)
-        return summarise(list(tally.slots.values()), zone, by) if tally.slots else []
+        slots = [*tally.slots.values(), tally.untimed] if by == "total" else [*tally.slots.values()]
+        return summarise(slots, self.zone or UTC, by) if slots else []

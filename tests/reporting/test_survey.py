@@ -23,15 +23,22 @@ def siren(start_s, seconds=10, *, repeat=False, laeq_db=-40.0, lamax_db=-30.0):
     )
 
 
-def surveyed(*recordings, name="roof"):
-    survey = Survey()
-    for start, seconds, sirens in recordings:
-        survey.add(name, start and at(start), seconds, sirens)
+def add(survey, name, start, seconds, sirens):
+    counted = survey.add_recording(name, start and at(start), seconds)
+    for one in sirens:
+        counted.add_siren(one)
+    return counted.overlap_s
+
+
+def surveyed(*recordings, name="roof", zone=BERLIN):
+    survey = Survey(zone)
+    for recording in recordings:
+        add(survey, name, *recording)
     return survey
 
 
-def rows(survey, by, zone=BERLIN):
-    return {bucket.key: bucket for bucket in survey.buckets("roof", zone, by)}
+def rows(survey, by):
+    return {bucket.key: bucket for bucket in survey.buckets("roof", by)}
 
 
 def test_a_siren_at_the_last_second_of_a_day_counts_in_it():
@@ -39,7 +46,16 @@ def test_a_siren_at_the_last_second_of_a_day_counts_in_it():
     days = [(day.key, day.sirens, day.siren_s, day.hours_recorded) for day in rows(survey, "date").values()]
     assert days == [("2024-05-01", 1, 1, 1), ("2024-05-02", 0, 9, 1)]
     assert rows(survey, "hour")["23"].sirens == 1
-    assert rows(survey, "hour", ZoneInfo("Asia/Kathmandu"))["03"].sirens == 1
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours"), [(None, {"01": 2}), (ZoneInfo("Asia/Kathmandu"), {"11": 1, "12": 1})]
+)
+def test_two_clips_at_the_same_local_time_both_count(zone, hours):
+    clips = [(f"2024-11-03T01:30-0{offset}:00", 60, [siren(5)]) for offset in (4, 5)]
+    assert {
+        key: row.sirens for key, row in rows(surveyed(*clips, zone=zone), "hour").items() if row.sirens
+    } == hours
 
 
 @pytest.mark.parametrize(
@@ -86,9 +102,9 @@ def test_repeats_are_heard_but_not_counted_and_levels_average_by_energy():
 
 def test_time_that_a_recorder_has_twice_counts_once():
     survey = surveyed(("2024-05-01T09:00Z", 3600, [siren(5)]), ("2024-05-01T07:00Z", 3600, []))
-    assert survey.add("roof", at("2024-05-01T07:30Z"), 3 * 3600, [siren(1900), siren(5405)]) == 5400
-    assert survey.add("roof", at("2024-05-01T10:29:59Z"), 1800, [siren(0)]) == 0
-    assert survey.add("yard", at("2024-05-01T09:00Z"), 3600, []) == 0
+    assert add(survey, "roof", "2024-05-01T07:30Z", 3 * 3600, [siren(1900), siren(5405)]) == 5400
+    assert add(survey, "roof", "2024-05-01T10:29:59Z", 1800, [siren(0)]) == 0
+    assert add(survey, "yard", "2024-05-01T09:00Z", 3600, []) == 0
     total = rows(survey, "total")["total"]
     assert (total.sirens, total.hours_recorded) == (3, 4)
 
@@ -97,7 +113,7 @@ def test_a_recording_without_a_time_counts_in_the_total_only():
     survey = surveyed((None, 3600, [siren(5)]), (None, 3600, []))
     assert rows(survey, "total")["total"].per_hour == 0.5
     assert rows(survey, "date") == {}
-    assert plot.draw(survey, UTC) is None
+    assert plot.draw(survey) is None
 
 
 @pytest.mark.parametrize(
@@ -116,17 +132,17 @@ def test_a_recorder_without_an_id_is_named_by_its_folder(path, name):
 
 def test_the_formats_agree_and_a_name_is_no_formula():
     survey = surveyed(("2024-05-01T08:00Z", 1800, [siren(5)]), name="=roof")
-    day, evening, _ = json.loads(output.as_json(survey, UTC, ["period"]))
+    day, evening, _ = json.loads(output.as_json(survey, ["period"]))
     assert (day["recorder"], day["key"], day["per_hour"], evening["per_hour"]) == ("=roof", "day", 2, None)
-    day, evening, _ = csv.DictReader(io.StringIO(output.as_csv(survey, UTC, ["period"])))
+    day, evening, _ = csv.DictReader(io.StringIO(output.as_csv(survey, ["period"])))
     assert (day["recorder"], day["per_hour"], evening["per_hour"]) == ("'=roof", "2.0", "")
-    table = [" ".join(line.split()) for line in output.as_table(survey, UTC, ["period"], "dBFS").splitlines()]
+    table = [" ".join(line.split()) for line in output.as_table(survey, ["period"], "dBFS").splitlines()]
     assert table[3:5] == ["day 1 0 0.50 2.00 0.05 to 11.14 10 -40.0 -30.0", "evening no data"]
 
 
 def test_the_calendar_shows_only_recorded_hours():
     recordings = ("2024-05-01T08:00Z", 1800, [siren(5)]), ("2024-05-03T23:00Z", 3600, [])
-    figure = plot.draw(surveyed(*recordings, name=r"$\roof$"), UTC)
+    figure = plot.draw(surveyed(*recordings, name=r"$\roof$", zone=UTC))
     figure.savefig(io.BytesIO(), dpi=20)
     rates = figure.axes[0].images[0].get_array()
     assert (np.argwhere(~rates.mask).tolist(), rates.compressed().tolist()) == ([[8, 0], [23, 2]], [2, 0])
