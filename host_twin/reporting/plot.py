@@ -36,7 +36,7 @@ def draw(survey: Survey) -> Figure | None:
         _draw_trend(trend, survey.buckets(name, "date"))
     some = f" The {len(names)} longest of {len(timed)} recorders." if len(timed) > len(names) else ""
     figure.supxlabel(
-        f"Times are in {survey.zone_name}. Grey was not recorded; bands are {CONFIDENCE:.0%} intervals.{some}",
+        f"Times are in {survey.zone_name}. Grey is no data; bands are {CONFIDENCE:.0%} intervals.{some}",
         fontsize="medium",
     )
     return figure

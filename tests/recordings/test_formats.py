@@ -1,7 +1,9 @@
 import functools
+import http.client
 import http.server
 import io
 import socket
+import struct
 import subprocess
 import threading
 
@@ -125,3 +127,29 @@ def test_a_silent_server_is_given_up(monkeypatch, scheme):
     monkeypatch.setattr(ffmpeg, "STALL_S", 1)
     with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(InputError, match="nothing arrived"):
         open_recording(f"{scheme}://127.0.0.1:{server.getsockname()[1]}/live")
+
+
+def serve_rtsp(server):
+    """A camera that sends RAMP as uncompressed RTP over its control connection, and hangs up."""
+    sdp = "v=0\r\ns=camera\r\nm=audio 0 RTP/AVP 96\r\na=rtpmap:96 L16/16000/1\r\na=control:sound\r\n"
+    connection, _ = server.accept()
+    with connection, connection.makefile("rb") as requests:
+        method = None
+        while method != b"PLAY":
+            method = requests.readline().split()[0]
+            number = http.client.parse_headers(requests)["CSeq"]
+            body = sdp if method == b"DESCRIBE" else ""
+            transport = "Session: 1\r\nTransport: RTP/AVP/TCP;unicast;interleaved=0-1"
+            head = f"RTSP/1.0 200 OK\r\nCSeq: {number}\r\n{transport}\r\nContent-Length: {len(body)}"
+            connection.sendall(f"{head}\r\n\r\n{body}".encode())
+        for index, samples in enumerate(RAMP.astype(">i2").reshape(-1, 320)):
+            packet = struct.pack(">BBHII", 0x80, 96, index, index * 320, 1) + samples.tobytes()
+            connection.sendall(b"$\0" + struct.pack(">H", len(packet)) + packet)
+
+
+@pytest.mark.heavy
+def test_an_rtsp_stream_is_read():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve_rtsp, args=(server,), daemon=True).start()
+        samples, _ = decoded(f"rtsp://127.0.0.1:{server.getsockname()[1]}/live")
+    np.testing.assert_array_equal(samples, RAMP)
