@@ -29,7 +29,7 @@ enum {
     SD_BINS = 257,
     SD_BANDS = 64,
     SD_FEATURES = 2 * SD_BANDS, /* per band: contrast with its neighbours, and their level */
-    SD_STEP_FRAMES = 8,         /* the networks answer on the last frame of every eight */
+    SD_STEP_FRAMES = 8,         /* the networks answer once a step, on its first frame */
     SD_ALIGN_FRAMES = 16,       /* evidence repeats if the audio moves by a multiple of this */
     SD_UNIT = 256,              /* the value 1.0 in features, activations and logits */
     SD_MAX_MODEL_BYTES = 81920,
@@ -99,7 +99,28 @@ sd_status sd_setting_set(sd_settings *settings, const sd_setting *setting, float
 
 /* ---- Models ---- */
 
-enum { SD_BAND_WEIGHTS = 384, SD_MAX_LAYERS = 12 };
+enum {
+    SD_MODEL_MAGIC = 0x464D4453, /* "SDMF" */
+    SD_MODEL_VERSION = 1,
+    SD_BAND_WEIGHTS = 384,
+    SD_MAX_LAYERS = 12,
+    SD_MAX_TIME_TAPS = 8
+};
+
+/* The start of a model file; docs/formats.md has the rest. */
+typedef struct {
+    uint32_t magic;
+    uint32_t version;
+    uint32_t size;
+    uint32_t checksum; /* CRC-32 of the bytes from `label` up to `size` */
+    char label[SD_NAME_BYTES];
+    uint16_t setting_count;
+    uint16_t scout_layers;
+    uint16_t net_layers;
+    uint16_t hold_steps;
+    int16_t wake_logit;
+    int16_t rest_logit;
+} sd_model_header;
 
 /* Each band is a weighted sum of consecutive bins; the bands' weights follow one another. */
 typedef struct {
@@ -140,10 +161,13 @@ typedef struct {
 typedef struct {
     sd_layer layers[SD_MAX_LAYERS];
     uint16_t layer_count;
+    uint16_t fast_layers; /* those whose input comes more often than once a step */
     uint16_t rows_begin;
     uint16_t rows_end;
     uint16_t context_frames;
-    uint32_t step_cost; /* multiply-adds */
+    uint32_t step_cost; /* in multiply-adds: a whole step, then one row of each group of layers */
+    uint32_t fast_cost;
+    uint32_t slow_cost;
 } sd_net;
 
 typedef struct {
@@ -158,6 +182,7 @@ typedef struct {
     const sd_model_setting *settings;
     uint32_t size; /* bytes that the detector uses; the file may go on */
     uint32_t checksum;
+    uint32_t context_frames;
     uint16_t setting_count;
     uint16_t hold_steps; /* how long `net` stays awake after the scout last called it */
     int16_t wake_logit;  /* the scout's threshold */
@@ -189,6 +214,7 @@ typedef struct {
 typedef struct {
     sd_settings settings;
     const sd_model *model; /* NULL: decide on the sweep score */
+    const sd_front_end *front_end;
     sd_gate_config loud_gate;
     sd_gate_config siren_gate;
     uint32_t context_frames; /* a frame's evidence depends on at most this many before it */
@@ -252,10 +278,10 @@ enum {
 };
 
 typedef struct {
-    uint32_t rows_seen;
     uint8_t newest[SD_MAX_LAYERS];
     int16_t logit;
-    int16_t unused;
+    uint8_t step_frames;
+    bool answered;
 } sd_net_state;
 
 /* One frame's working space, kept here to spare a small task's stack. */
@@ -336,6 +362,7 @@ typedef struct {
 
 typedef struct {
     uint64_t start_frame;
+    uint64_t end_frame; /* so far; exclusive */
     uint64_t last_active_frame;
     uint64_t active_frames;
     uint64_t refractory_until_frame;
@@ -381,7 +408,7 @@ typedef struct {
     sd_watch loud;
     sd_watch siren;
     sd_event waiting;           /* a loud candidate that a siren may yet reach back into */
-    uint64_t first_siren_sample; /* of those in or after the open loud candidate; 0 if none */
+    uint64_t first_siren_frame; /* of the sirens that reach past the loud candidate's start */
     bool is_waiting;
 } sd_decider;
 
@@ -415,9 +442,10 @@ void sd_init(sd_detector *detector);
 size_t sd_push(sd_detector *detector, const sd_config *config, const int16_t *samples, size_t count,
                sd_events *events);
 
-/* Analyses a built-in signal and compares every stage's bits with the reference. It fails in a
+/* Analyses a built-in signal and compares the evidence's bits with the reference. It fails in a
  * build that fuses or reorders arithmetic. `scratch` is overwritten. */
 sd_status sd_self_test(sd_analyser *scratch);
+uint32_t sd_self_test_answer(sd_analyser *scratch);
 
 #ifdef __cplusplus
 }
