@@ -1,4 +1,4 @@
-"""Describes the extension `_core` to cffi, from the real headers. Run by setup.py, from the project's root."""
+"""Describes the extension `_core` to cffi, from the real headers. setup.py runs it at the project root."""
 
 import re
 import sys
@@ -8,7 +8,7 @@ from cffi import FFI
 
 HERE = Path("host_twin/binding")
 SHARED = Path("shared_c")
-HEADERS = [*sorted(SHARED.glob("*/include/*.h")), HERE / "dispatch.h"]
+HEADERS = [SHARED / "detector/include/siren_detector.h", HERE / "dispatch.h"]
 # lanes*.c each include these, at their own width.
 PER_WIDTH = re.findall(r'#include "(\w+\.c)"', (HERE / "one_width.h").read_text())
 SOURCES = [

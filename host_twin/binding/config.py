@@ -71,7 +71,7 @@ def _resolve(model: ModelChoice, preset: str) -> Model | None:
 class Config:
     """A preset, a model and settings. It never changes, so threads and detectors can share it.
 
-    `model=None` decides on the sweep score. Settings that are not given take the model's values, or the table's.
+    `model=None` decides on the sweep score. Settings not given take the model's values, or the table's.
 
     >>> Config("v3", settings={"loud_margin_db": 9}).settings["loud_margin_db"]
     9.0

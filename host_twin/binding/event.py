@@ -14,7 +14,7 @@ SWEEP_TESTS = ("sweep_min_tonal", "sweep_min_span_oct", "sweep_min_rate_oct_s", 
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """A siren, or with the label `other`, something that was only loud. Seconds count from the first sample."""
+    """A siren, or with the label `other`, something only loud. Seconds count from the first sample."""
 
     file: str | None = None
     start_s: float

@@ -4,7 +4,7 @@
 enum { TEST_HOPS = 32, CHUNK_SAMPLES = 32 };
 
 /* What sd_self_test_answer gives in a correct build. It changes when a stage does. */
-#define KNOWN_ANSWER 
+#define KNOWN_ANSWER 0xC275A475u
 
 uint32_t sd_self_test_answer(sd_analyser *scratch) {
     sd_config config;
