@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class SettingError(ValueError):
     """A setting is unknown or out of range. The message names it and what is allowed."""
+
+
+class RecordingWarning(UserWarning):
+    """A recording was skipped, or read only in part. The message names it and the cause."""

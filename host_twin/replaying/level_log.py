@@ -1,0 +1,103 @@
+"""Reads a log of levels: a trace, or what a sound level meter saved."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, time, tzinfo
+from itertools import groupby, islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from host_twin.recordings import clock
+from host_twin.recordings.tables import Row, read_table
+
+BATCH_ROWS = 4096
+MAX_LEVEL_DB = 400
+UNIX_TIME_S = 1e9  # a log whose seconds start above this is stamped with Unix time
+DAY_S = 86_400
+
+_COLUMNS = ["time_s", "level_db"]
+_ALIASES = {
+    **dict.fromkeys(("time", "t", "t_s", "seconds", "timestamp", "datetime", "date_time"), "time_s"),
+    **dict.fromkeys(("level", "db", "dbfs", "dba", "db_a", "spl", "db_spl", "level_dbfs"), "level_db"),
+    **dict.fromkeys(("level_dba", "level_db_a", "leq", "laeq", "laeq_db", "laf"), "level_db"),
+}
+
+
+class Readings(NamedTuple):
+    file: str  # the recording that a trace of several files names, or else the log
+    seconds: NDArray[np.float64]
+    levels_db: NDArray[np.float64]
+
+
+class LevelLog:
+    """Times are seconds, times of day or dates with times. All but seconds count from the first row."""
+
+    def __init__(self, path: str, zone: tzinfo | None) -> None:
+        self.start: datetime | None = None  # known after the first readings
+        self._path, self._zone = path, zone
+        self._origin_s: float | None = None
+        self._last_s = -np.inf
+
+    def __iter__(self) -> Iterator[Readings]:
+        table = read_table(self._path, _COLUMNS, aliases=_ALIASES, headerless=_COLUMNS)
+        while batch := list(islice(table, BATCH_ROWS)):
+            groups = groupby(batch, lambda row: row.text("file")) if "file" in batch[0] else [("", batch)]
+            for file, group in groups:
+                rows = list(group)
+                values = self._plain(rows)
+                if values is None:
+                    values = np.array([(self._seconds(row), self._level(row)) for row in rows])
+                yield Readings(file or self._path, *values.T)
+
+    def _plain(self, rows: list[Row]) -> NDArray[np.float64] | None:
+        """All at once, if the rows are as a trace writes them."""
+        if rows[0].cells[:2] != [rows[0].text(column) for column in _COLUMNS]:
+            return None
+        try:
+            values = np.array([(float(row.cells[0]), float(row.cells[1])) for row in rows])
+        except (ValueError, IndexError):
+            return None
+        in_range = (abs(values) < (UNIX_TIME_S, MAX_LEVEL_DB)).all()
+        if self._origin_s or not in_range or (np.diff(values[:, 0], prepend=self._last_s) < 0).any():
+            return None
+        self._origin_s, self._last_s = 0.0, values[-1, 0]
+        return values
+
+    def _level(self, row: Row) -> float:
+        level = row.number("level_db")
+        if abs(level) > MAX_LEVEL_DB:
+            raise row.error(f"a level of {level:g} is not in decibels")
+        return level
+
+    def _seconds(self, row: Row) -> float:
+        text = row.text("time_s")
+        seconds, kind = self._clock(row, text) if ":" in text else (row.number("time_s"), "seconds")
+        if abs(seconds) > 10 * UNIX_TIME_S:
+            raise row.error(f"the time {text} is not in seconds")
+        if self._origin_s is None:
+            self._origin_s = 0.0 if kind == "seconds" and seconds < UNIX_TIME_S else seconds
+            if kind == "seconds" and self._origin_s:
+                self.start = datetime.fromtimestamp(seconds, UTC)
+        if kind == "of day" and seconds - self._origin_s < self._last_s - DAY_S / 2:  # past midnight
+            self._origin_s -= DAY_S
+        seconds -= self._origin_s
+        if seconds < self._last_s and not (seconds == 0 and "file" in row):
+            raise row.error(f"the time {text} is before that of the row above")
+        self._last_s = seconds
+        return seconds
+
+    def _clock(self, row: Row, text: str) -> tuple[float, str]:
+        with suppress(ValueError):
+            at = time.fromisoformat("0" * (text.index(":") == 1) + text)
+            if text.count(":") == 2:
+                return at.hour * 3600 + at.minute * 60 + at.second + at.microsecond / 1e6, "of day"
+        try:
+            moment = clock.fix_offset(datetime.fromisoformat(text), self._zone)
+        except clock.UnclearTimeError as error:
+            raise row.error(str(error)) from None
+        except ValueError:
+            raise row.error(f"write the time {text!r} as seconds, 21:30:05 or 2026-05-17 21:30:05") from None
+        self.start = self.start or moment
+        return moment.timestamp(), "date"
