@@ -76,7 +76,7 @@ def command(**options: Any) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may be any bytes
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     several = len(request.paths) > 1 or os.path.isdir(request.paths[0])  # noqa: PTH112
-    summary = Summary(request.config.label)
+    summary = Summary(None if request.levels else request.config.label)
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(request.paths, request.progress))
         watchers: list[Watcher] = [progress, *_savers(request, several, stack)]

@@ -187,8 +187,6 @@ def _prepare(database: sqlite3.Connection, name: str, description: str) -> None:
     if value("PRAGMA user_version") != VERSION:
         raise InputError(f"{name}: a newer version of this program wrote it")
     if value("SELECT description FROM job") not in (None, description):
-        raise SettingError(
-            f"{name} is from a replay with other options or another build: repeat that one, or name a new file"
-        )
+        raise SettingError(f"{name} is from a replay with other options or another build: name a new file")
     database.execute("DELETE FROM job")
     database.execute("INSERT INTO job VALUES (?)", (description,))

@@ -20,7 +20,7 @@ from host_twin.replaying.writers import clock, printable
 INK, MUTED, GRID, LEVEL, FLOOR, PITCH = "#1b2430", "#66707d", "#e6e9ee", "#b4c0d0", "#22476e", "#55f0ff"
 COLOURS = {"siren": "#dd2c45", "repeat": "#f0962b", "other": "#7d8fa8"}
 SPECTRUM = LinearSegmentedColormap.from_list(
-    "night", ["#0d1224", "#1d2350", "#6a2c72", "#d8424f", "#fba94c", "#fff7d6"]
+    "night", ["#0d1224", "#1d2350", "#6a2c72", "#c93a55", "#f07a3c", "#fdb457"]
 )
 STYLE = {
     "font.size": 9,
@@ -171,7 +171,7 @@ def _draw_spectrogram(axes: Axes, excerpt: Excerpt, config: Config, first: bool)
         extent=(times[0], times[-1], -bin_khz / 2, TOP_HZ / 1000 + bin_khz / 2),
     )
     pitch = np.where(evidence["pitch_hz"] > 0, evidence["pitch_hz"] / 1000, np.nan)
-    axes.plot(times, pitch, ".", color=PITCH, ms=1.3, mew=0)
+    axes.plot(times, pitch, ".", color=PITCH, ms=2, mew=0)
     axes.set(xlabel="Seconds from its start", ylabel="kHz" if first else "", ylim=(0, TOP_HZ / 1000))
     axes.set_yticks(range(TOP_HZ // 1000 + 1) if first else [])
 

@@ -22,7 +22,7 @@ def duration(seconds: float) -> str:
 
 @dataclass
 class Summary:
-    label: str
+    label: str | None  # None where only loudness is known
     sirens: int = 0
     repeats: int = 0
     others: int = 0
@@ -32,7 +32,7 @@ class Summary:
     damaged: int = 0
 
     def add_event(self, event: Event) -> None:
-        if event.label == "other":
+        if event.label == "other" and self.label:
             self.others += 1
         elif event.repeat:
             self.repeats += 1
@@ -47,7 +47,7 @@ class Summary:
 
     def headline(self) -> str:
         files = f" ({counted(self.files, 'file')})" * (self.files > 1)
-        return f"{counted(self.sirens, self.label)} in {duration(self.seconds)}{files}"
+        return f"{counted(self.sirens, self.label or 'loud sound')} in {duration(self.seconds)}{files}"
 
     def details(self) -> list[str]:
         parts = [
