@@ -107,12 +107,37 @@ def analyser_at(seam: Seam, config: Config) -> Analyser:
     return analyser
 
 
+def analyse_blocks(
+    blocks: Iterable[Samples], config: Config, threads: int = 1, seam: Seam = FRESH
+) -> Iterator[Analysed]:
+    """The same evidence for any blocks and threads. Threads pay with blocks of `SHARED_BLOCK_SAMPLES`."""
+    if threads == 1:
+        analyser = analyser_at(seam, config)
+        yield from (Analysed(analyser.analyse(block), block) for block in blocks)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    def analyse(before: Seam, block: Samples) -> Analysed:
+        return Analysed(analyser_at(before, config).analyse(block), block)
+
+    threads = min(threads, MAX_THREADS_PER_FILE)
+    waiting: deque[Future[Analysed]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for block in blocks:
+            waiting.append(pool.submit(analyse, seam, block))
+            seam = seam.after(block, config)
+            if len(waiting) > threads + 1:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
 class Reader:
     """Decodes files in order. Relative paths start from `folder`."""
 
     def __init__(self, job: Job, seam: Seam = FRESH, threads: int = 1, folder: str = "") -> None:
         self.job, self.seam = job, seam
-        self._threads = min(threads, MAX_THREADS_PER_FILE)
+        self._threads = threads
         self._folder = "" if folder and folder == os.getcwd() else folder  # noqa: PTH109
 
     def read_all(self, paths: Iterable[str]) -> Iterator[Step | Seam]:
@@ -127,13 +152,12 @@ class Reader:
                 yield from self._read(path, recording)
         except InputError as error:
             self.seam = FRESH
-            yield FileReport(path, 0.0, None, None, str(error))
+            yield FileReport(path, 0.0, None, None, self._as_given(str(error), path))
 
     def open(self, path: str) -> Recording:
         """Also ends the run, unless this file goes on with it."""
         job = self.job
-        located = os.path.join(self._folder, path)  # noqa: PTH118
-        recording = open_recording(located, start=job.start, recorder_tz=job.recorder_tz)
+        recording = open_recording(self._located(path), start=job.start, recorder_tz=job.recorder_tz)
         if not self.seam.leads_to(recording.start, recording.recorder, job.join):
             self.seam = FRESH
         elif job.start or not recording.start:
@@ -145,42 +169,23 @@ class Reader:
         end = recording.start and recording.start + timedelta(seconds=recording.seconds or 0)
         self.seam = replace(self.seam, end=end, recorder=recording.recorder)
 
+    def _located(self, path: str) -> str:
+        return os.path.join(self._folder, path) if self._folder else path  # noqa: PTH118
+
+    def _as_given(self, problem: str, path: str) -> str:
+        return problem.replace(self._located(path), path, 1)
+
     def _read(self, path: str, recording: Recording) -> Iterator[Step]:
         yield Opened(path, recording.seconds, recording.start, recording.gain_db, self.seam.position)
         long = recording.seconds is None or recording.seconds * RATE_HZ > SHARED_BLOCK_SAMPLES
-        if self._threads > 1 and long and not recording.live:
-            yield from self._analyse_shared(recording.blocks(SHARED_BLOCK_SAMPLES))
-        else:
-            yield from self._analyse(recording.blocks(BLOCK_SAMPLES))
+        threads = self._threads if long and not recording.live else 1
+        blocks = recording.blocks(SHARED_BLOCK_SAMPLES if threads > 1 else BLOCK_SAMPLES)
+        for step in analyse_blocks(blocks, self.job.config, threads, self.seam):
+            self.seam = self.seam.after(step.samples, self.job.config)
+            yield step
         self.pass_over(recording)
-        yield FileReport(
-            path, recording.seconds or 0.0, recording.start, recording.recorder, recording.problem
-        )
-
-    def _analyse(self, blocks: Iterable[Samples]) -> Iterator[Analysed]:
-        config = self.job.config
-        analyser = analyser_at(self.seam, config)
-        for block in blocks:
-            self.seam = self.seam.after(block, config)
-            yield Analysed(analyser.analyse(block), block)
-
-    def _analyse_shared(self, blocks: Iterable[Samples]) -> Iterator[Analysed]:
-        from concurrent.futures import ThreadPoolExecutor
-
-        config = self.job.config
-
-        def analyse(seam: Seam, block: Samples) -> Analysed:
-            return Analysed(analyser_at(seam, config).analyse(block), block)
-
-        waiting: deque[Future[Analysed]] = deque()
-        with ThreadPoolExecutor(self._threads) as pool:
-            for block in blocks:
-                waiting.append(pool.submit(analyse, self.seam, block))
-                self.seam = self.seam.after(block, config)
-                if len(waiting) > self._threads + 1:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+        problem = recording.problem and self._as_given(recording.problem, path)
+        yield FileReport(path, recording.seconds or 0.0, recording.start, recording.recorder, problem)
 
 
 def peek(paths: Iterable[str]) -> tuple[Iterator[str], bool]:

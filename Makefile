@@ -1,0 +1,42 @@
+# Each target sets up .venv itself. They need Python 3.11 or later and a C compiler.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# Every extra but those that need PyTorch.
+TEST_EXTRAS := dev,cluster
+BUILD_INPUTS := pyproject.toml setup.py host_twin/binding/build.py \
+	$(wildcard shared_c/*/*.[ch] shared_c/*/include/*.h host_twin/binding/*.[ch])
+C_FILES = $(shell git ls-files '*.[ch]')
+
+.PHONY: demo test bench lint
+
+demo: $(VENV)/base.stamp
+	@mkdir -p out
+	$(BIN)/python -m host_twin synth out/street.wav --minutes 10 --seed 1
+	$(BIN)/python -m host_twin replay out/street.wav --all --plot out/street.png
+	@echo "The plot is out/street.png, and the true labels are in out/street.txt."
+
+test: $(VENV)/test.stamp
+	$(BIN)/python -m pytest $(ARGS)
+
+bench: $(VENV)/base.stamp
+	$(BIN)/python -m tools.bench $(ARGS)
+
+lint: $(VENV)/test.stamp
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/base.stamp: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/test.stamp: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$(TEST_EXTRAS)]'
+	@touch $@ $(VENV)/base.stamp
