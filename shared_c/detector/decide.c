@@ -6,7 +6,7 @@
 #include "tables.h"
 #include "watch.h"
 
-enum { MOST_EVENTS_A_FRAME = 3 };
+enum { MOST_EVENTS_A_FRAME = SD_MAX_WAITING + 2 };
 
 #define FAST_WEIGHT 0.12015f /* 1 - exp(-16 ms / 125 ms) */
 #define LEAST_POWER 1e-15f
@@ -15,7 +15,8 @@ enum { MOST_EVENTS_A_FRAME = 3 };
 static float follow_level(sd_decider *decider, const sd_config *config, const sd_evidence *frame) {
     const size_t slot = (size_t)(decider->frames % SD_MAX_LAG_FRAMES);
     const float power = frame->a_power > LEAST_POWER ? frame->a_power : LEAST_POWER;
-    decider->fast_power += (power - decider->fast_power) * (decider->frames ? FAST_WEIGHT : 1.0f);
+    const float before = decider->frames ? decider->fast_power : power;
+    decider->fast_power = before + (power - before) * FAST_WEIGHT;
     decider->level_db = frame->level_db;
     decider->floor_db = sd_floor_step(&decider->floor, config, frame->level_db);
     const sd_loudness loudness = {power, decider->fast_power, frame->level_db - decider->floor_db};
@@ -65,15 +66,41 @@ static void settle_v3(sd_decider *decider, const sd_config *config, unsigned cha
     }
 }
 
-static void release_waiting(sd_decider *decider, sd_events *events) {
-    if (decider->is_waiting) {
-        events->items[events->count++] = decider->waiting;
-        decider->is_waiting = false;
+/* Each waiting candidate is dropped once a siren overlaps it, and reported once none can. */
+static void settle_waiting(sd_decider *decider, const sd_config *config, sd_events *events) {
+    const sd_gate *siren = &decider->siren.gate;
+    uint8_t kept = 0;
+    for (int i = 0; i < decider->waiting_count; i++) {
+        const sd_event *candidate = &decider->waiting[i];
+        const uint64_t start_frame = candidate->start_sample / SD_HOP_SAMPLES;
+        const uint64_t end_frame = candidate->end_sample / SD_HOP_SAMPLES - 1;
+        const bool starts_in_time = siren->start_frame <= end_frame;
+        if (siren->confirmed && starts_in_time && siren->end_frame >= start_frame) {
+            continue;
+        }
+        if ((siren->open && starts_in_time) ||
+            decider->frames < end_frame + config->siren_gate.onset_lag_frames) {
+            decider->waiting[kept++] = *candidate;
+        } else {
+            events->items[events->count++] = *candidate;
+        }
+    }
+    decider->waiting_count = kept;
+}
+
+static void release_oldest(sd_decider *decider, sd_events *events) {
+    sd_event *waiting = decider->waiting;
+    events->items[events->count++] = waiting[0];
+    decider->waiting_count--;
+    for (int i = 0; i < SD_MAX_WAITING - 1; i++) {
+        const sd_event next = waiting[i + 1];
+        waiting[i] = next;
     }
 }
 
 /* Sirens come from the second gate. A loud candidate is reported only if none overlaps it, and so
- * waits for as long as a siren's start might still be dated back into it. */
+ * waits for as long as a siren might still grow over it or be dated back into it. A frame lasts two
+ * hops, so stretches of frames that only touch do overlap. */
 static void settle_default(sd_decider *decider, const sd_config *config, unsigned loud_changes,
                            unsigned siren_changes, sd_events *events) {
     const sd_gate *loud = &decider->loud.gate, *siren = &decider->siren.gate;
@@ -84,26 +111,18 @@ static void settle_default(sd_decider *decider, const sd_config *config, unsigne
     if (loud_changes & SD_GATE_OPENED) {
         decider->first_siren_frame = UINT64_MAX;
     }
-    if (siren->confirmed && siren->end_frame > loud->start_frame &&
+    if (siren->confirmed && siren->end_frame >= loud->start_frame &&
         siren->start_frame < decider->first_siren_frame) {
         decider->first_siren_frame = siren->start_frame;
     }
-    if ((loud_changes & SD_GATE_ENDED) && decider->first_siren_frame >= loud->end_frame) {
-        release_waiting(decider, events);
-        decider->waiting = sd_watch_event(&decider->loud, config);
-        decider->is_waiting = true;
+    if ((loud_changes & SD_GATE_ENDED) && decider->first_siren_frame > loud->end_frame) {
+        if (decider->waiting_count == SD_MAX_WAITING) {
+            release_oldest(decider, events);
+        }
+        decider->waiting[decider->waiting_count++] = sd_watch_event(&decider->loud, config);
     }
-    if (!decider->is_waiting) {
-        return;
-    }
-    const uint64_t start_frame = decider->waiting.start_sample / SD_HOP_SAMPLES;
-    const uint64_t end_frame = decider->waiting.end_sample / SD_HOP_SAMPLES - 1;
-    const bool starts_in_time = siren->start_frame < end_frame;
-    if (siren->confirmed && starts_in_time && siren->end_frame > start_frame) {
-        decider->is_waiting = false;
-    } else if (!(siren->open && starts_in_time) &&
-               decider->frames >= end_frame + config->siren_gate.onset_lag_frames) {
-        release_waiting(decider, events);
+    if (decider->waiting_count) {
+        settle_waiting(decider, config, events);
     }
 }
 
@@ -153,5 +172,8 @@ void sd_finish(sd_decider *decider, const sd_config *config, sd_events *events) 
     }
     const unsigned siren_changes = sd_watch_finish(&decider->siren, &config->siren_gate, decider);
     settle_default(decider, config, loud_changes, siren_changes, events);
-    release_waiting(decider, events);
+    while (decider->waiting_count) {
+        release_oldest(decider, events);
+    }
+    decider->siren.gate.confirmed = false; /* it hides nothing that comes after a gap */
 }

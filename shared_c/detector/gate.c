@@ -10,7 +10,7 @@ static unsigned close_gate(sd_gate *gate, const sd_gate_config *config) {
     if (!gate->confirmed) {
         return 0;
     }
-    gate->previous_end_frame = gate->end_frame;
+    gate->earliest_start_frame = gate->end_frame + 1; /* its last frame lasts two hops */
     gate->refractory_until_frame = gate->end_frame + config->refractory_frames;
     return SD_GATE_ENDED;
 }
@@ -25,7 +25,7 @@ unsigned sd_gate_step(sd_gate *gate, const sd_gate_config *config, uint64_t fram
         gate->open = true;
         gate->confirmed = false;
         gate->active_frames = 0;
-        gate->start_frame = back(frame, config->onset_lag_frames, gate->previous_end_frame);
+        gate->start_frame = back(frame, config->onset_lag_frames, gate->earliest_start_frame);
         gate->repeat = gate->start_frame < gate->refractory_until_frame;
         changes = SD_GATE_OPENED;
     }
@@ -41,11 +41,10 @@ unsigned sd_gate_step(sd_gate *gate, const sd_gate_config *config, uint64_t fram
 }
 
 unsigned sd_gate_finish(sd_gate *gate, const sd_gate_config *config, uint64_t frames) {
-    if (!gate->open) {
-        return 0;
-    }
-    if (gate->last_active_frame + 1 == frames) {
+    if (gate->open && gate->last_active_frame + 1 == frames) {
         gate->end_frame = frames;
     }
-    return close_gate(gate, config);
+    const unsigned changes = gate->open ? close_gate(gate, config) : 0;
+    gate->earliest_start_frame = frames;
+    return changes;
 }

@@ -14,8 +14,8 @@ enum { SD_GATE_OPENED = 1, SD_GATE_CONFIRMED = 2, SD_GATE_ENDED = 4 };
 /* Returns the flags of what this frame did. Only a confirmed excursion is said to have ended. */
 unsigned sd_gate_step(sd_gate *gate, const sd_gate_config *config, uint64_t frame, bool active);
 
-/* Closes the gate after `frames` frames in all. An excursion that is still active runs to the end.
- */
+/* Closes the gate after `frames` frames in all. An excursion that is still active runs to the end,
+ * and no later one is dated back across this point. */
 unsigned sd_gate_finish(sd_gate *gate, const sd_gate_config *config, uint64_t frames);
 
 #endif

@@ -347,7 +347,8 @@ enum {
     SD_FLOOR_STEPS_PER_DB = 8,
     SD_FLOOR_LEVELS = 130 * SD_FLOOR_STEPS_PER_DB + 1, /* -130 to 0 dBFS */
     SD_MAX_SMOOTHING_STEPS = 32,
-    SD_MAX_LAG_FRAMES = 256
+    SD_MAX_LAG_FRAMES = 256,
+    SD_MAX_WAITING = 4 /* one more, and the oldest is reported though a siren may yet overlap it */
 };
 
 typedef struct {
@@ -366,7 +367,7 @@ typedef struct {
     uint64_t last_active_frame;
     uint64_t active_frames;
     uint64_t refractory_until_frame;
-    uint64_t previous_end_frame;
+    uint64_t earliest_start_frame;
     bool open;
     bool confirmed;
     bool repeat;
@@ -407,9 +408,9 @@ typedef struct {
     int16_t logits[SD_MAX_SMOOTHING_STEPS]; /* above the model's rest_logit */
     sd_watch loud;
     sd_watch siren;
-    sd_event waiting;           /* a loud candidate that a siren may yet reach back into */
-    uint64_t first_siren_frame; /* of the sirens that reach past the loud candidate's start */
-    bool is_waiting;
+    sd_event waiting[SD_MAX_WAITING]; /* loud candidates that a siren may yet overlap */
+    uint64_t first_siren_frame;       /* of the sirens that reach past the loud candidate's start */
+    uint8_t waiting_count;
 } sd_decider;
 
 /* What the decider made of one frame. */
