@@ -32,7 +32,7 @@ enum {
     SD_STEP_FRAMES = 8,         /* the networks answer once a step, on its first frame */
     SD_ALIGN_FRAMES = 16,       /* evidence repeats if the audio moves by a multiple of this */
     SD_UNIT = 256,              /* the value 1.0 in features, activations and logits */
-    SD_MAX_MODEL_BYTES = 81920,
+    SD_MAX_MODEL_BYTES = 83968,
     SD_NAME_BYTES = 24
 };
 
