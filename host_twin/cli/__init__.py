@@ -16,6 +16,7 @@ class Entry(NamedTuple):
 
 COMMANDS = {
     "replay": Entry("List the sirens in recordings."),
+    "report": Entry("Count sirens by hour and day, with rates and levels."),
     "synth": Entry("Write a synthetic street scene and its labels."),
     "evaluate": Entry("Score a detector against labels."),
     "train": Entry("Train a model for the chip.", extra="train"),

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-_SUFFIXES = (
+SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"),
     *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".amr", ".wma", ".wv", ".mka"),
     *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".webm", ".weba", ".mkv", ".avi", ".wmv"),
@@ -38,7 +38,7 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
                     continue
                 if entry.is_dir():
                     folders.append(entry.name)
-                elif entry.name.lower().endswith(_SUFFIXES):
+                elif entry.name.lower().endswith(SUFFIXES):
                     files.append(entry.name)
     except OSError:
         yield folder

@@ -26,6 +26,10 @@ def is_url(path: str) -> bool:
     return _URL.match(path) is not None
 
 
+def without_password(path: str) -> str:
+    return re.sub(r"//[^/]*@", "//", path, count=1) if is_url(path) else path
+
+
 def open_source(path: str, cleanup: ExitStack) -> Source:
     """Whatever has to be closed afterwards goes on `cleanup`."""
     if is_url(path):

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import datetime, tzinfo
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings import clock, convert
-from host_twin.recordings.formats import is_url, open_source
+from host_twin.recordings.formats import is_url, open_source, without_password
 from host_twin.recordings.gain import choose_gain
 from host_twin.recordings.source import SAMPLE_RATE, Samples, Source, UnreadableError
 
@@ -66,7 +65,7 @@ class Recording:
             f"{self._not_finite} NaN or infinite samples were read as silence" if self._not_finite else None
         )
         causes = [cause for cause in (self._source.problem, replaced, self._clock_problem) if cause]
-        return f"{_shown(self.path)}: {'; '.join(causes)}" if causes else None
+        return f"{without_password(self.path)}: {'; '.join(causes)}" if causes else None
 
     @property
     def gain_db(self) -> float:
@@ -173,11 +172,6 @@ def _gathered(pieces: Iterable[Samples], size: int) -> Iterator[Samples]:
         yield np.concatenate(batch)
 
 
-def _shown(path: str) -> str:
-    """The path for a message, without a stream's password."""
-    return re.sub(r"//[^/]*@", "//", path, count=1) if is_url(path) else path
-
-
 def open_recording(
     path: PathName, *, start: datetime | None = None, recorder_tz: tzinfo | None = None
 ) -> Recording:
@@ -198,7 +192,7 @@ def open_recording(
             source = open_source(path, cleanup)
             _check(source)
         except (UnreadableError, OSError) as error:
-            raise InputError(f"{_shown(path)}: {_cause(error)}") from None
+            raise InputError(f"{without_password(path)}: {_cause(error)}") from None
         recording = Recording(path, source, cleanup)
         recording._set_clock(start, recorder_tz)
         recording._cleanup = cleanup.pop_all()

@@ -8,6 +8,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from host_twin.recordings.tables import spreadsheet_safe
+from host_twin.replaying.writers import printable
 from host_twin.reporting.buckets import CONFIDENCE, Bucket, Grouping
 from host_twin.reporting.survey import Survey
 
@@ -40,7 +41,7 @@ def as_csv(survey: Survey, groupings: Sequence[Grouping]) -> str:
     writer = csv.DictWriter(text, _COLUMNS, lineterminator="\n")
     writer.writeheader()
     for record in _records(survey, groupings):
-        writer.writerow(record | {"recorder": spreadsheet_safe(record["recorder"])})
+        writer.writerow(record | {"recorder": spreadsheet_safe(printable(record["recorder"]))})
     return text.getvalue()
 
 
@@ -55,7 +56,7 @@ def as_table(survey: Survey, groupings: Sequence[Grouping], unit: str) -> str:
                     ("" if by == "total" else by.replace("_", " "), *_HEADINGS),
                     *map(_cells, buckets),
                 ]
-        lines += [f"Recorder {recorder}", *_aligned(rows), ""]
+        lines += [f"Recorder {printable(recorder)}", *_aligned(rows), ""]
     lines.append(
         f"Times are in {survey.zone_name}; levels are the sirens', in {unit}. Rates leave out repeats."
     )

@@ -1,13 +1,12 @@
 """A survey as a picture: for each recorder, its calendar, its daily rhythm and its trend."""
 
-import os
-
 import numpy as np
 from matplotlib import colormaps, dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from host_twin.replaying.writers import printable
 from host_twin.reporting.buckets import CONFIDENCE, Bucket
 from host_twin.reporting.survey import Survey
 
@@ -30,7 +29,7 @@ def draw(survey: Survey) -> Figure | None:
     ):
         (total,) = survey.buckets(name, "total")
         title = f"{name[-40:]}: {total.sirens} sirens in {total.hours_recorded:.1f} h"
-        calendar.set_title(os.fsencode(title).decode(errors="replace"), loc="left", parse_math=False)
+        calendar.set_title(printable(title), loc="left", parse_math=False)
         _draw_calendar(calendar, survey.buckets(name, "date_hour"))
         _draw_rhythm(rhythm, survey.buckets(name, "hour"))
         _draw_trend(trend, survey.buckets(name, "date"))

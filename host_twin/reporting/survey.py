@@ -10,6 +10,7 @@ from datetime import UTC, datetime, tzinfo
 from itertools import chain
 from typing import Protocol
 
+from host_twin.recordings.formats import is_url, without_password
 from host_twin.reporting.buckets import Bucket, Grouping, summarise
 from host_twin.reporting.slots import Slot, event_slots, recorded_slots
 
@@ -40,6 +41,8 @@ def recorder_name(path: str, recorder: str | None) -> str:
     """The recorder's id, or else its folder, less any folders named after dates."""
     if recorder:
         return recorder
+    if is_url(path):
+        return without_password(path)
     return _DATED_FOLDER.sub("", os.path.dirname(os.path.normpath(path))) or "."  # noqa: PTH120
 
 

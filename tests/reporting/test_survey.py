@@ -123,6 +123,7 @@ def test_a_recording_without_a_time_counts_in_the_total_only():
         ("roof/2024/05/01/a.wav", "roof"),
         ("./12/20240501/a.wav", "12"),
         ("a.wav", "."),
+        ("rtsp://me:secret@camera/1", "rtsp://camera/1"),
     ],
 )
 def test_a_recorder_without_an_id_is_named_by_its_folder(path, name):

@@ -1,0 +1,97 @@
+"""`report`: counts, rates and levels by hour and day."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+import click
+
+from host_twin.binding import Config
+from host_twin.cli.options import clock_options, detector_options, jobs_option
+from host_twin.cli.progress import Progress
+from host_twin.cli.replay import PLOT_SUFFIXES
+from host_twin.errors import InputError, SettingError
+from host_twin.replaying import FileReport, Job, scan
+from host_twin.replaying.summary import counted
+from host_twin.replaying.writers import printable
+from host_twin.reporting import GROUPINGS, Grouping, output
+from host_twin.reporting.gathering import gather
+from host_twin.reporting.survey import Survey
+
+_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+@click.command("report")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--by",
+    type=click.Choice(GROUPINGS, case_sensitive=False),
+    multiple=True,
+    default=[by for by in GROUPINGS if by != "date_hour"],
+    help="A table to print; can be repeated.  [default: all but date_hour]",
+)
+@click.option(
+    "--format", "format_", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
+)
+@click.option("--plot", type=_FILE, help="Draw it, as PNG, SVG or PDF.")
+@click.option("--join", is_flag=True, help="Treat the files as one recording.")
+@click.option("--resume", type=_FILE, help="Keep finished work in this file, which replay can share.")
+@click.option("--scheduler", metavar="ADDRESS", help="Share the files among a Dask cluster's workers.")
+@jobs_option
+@clock_options
+@detector_options
+def command(
+    paths: tuple[str, ...],
+    by: tuple[Grouping, ...],
+    format_: str,
+    plot: Path | None,
+    join: bool,
+    resume: Path | None,
+    scheduler: str | None,
+    jobs: int | None,
+    start: datetime | None,
+    tz: tzinfo | None,
+    recorder_tz: tzinfo | None,
+    config: Config,
+) -> None:
+    """Count each recorder's sirens by day, evening and night, by hour and by date."""
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise SettingError(f"--plot {plot}: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
+    for path in filter(None, (plot, resume)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    survey, job, progress = Survey(tz), Job(config, join, start, recorder_tz), Progress(paths)
+    items = scan(paths, job, jobs=jobs, watchers=[progress], journal=resume, scheduler=scheduler)
+    with progress, closing(items):
+        failed = _tell_problems(gather(items, survey), progress)
+    if format_ != "table":
+        click.echo((output.as_csv if format_ == "csv" else output.as_json)(survey, by), nl=False)
+    elif survey.recorders:
+        unit = "dB SPL" if config.settings["calibration_db"] else "dBFS"
+        click.echo(output.as_table(survey, by, unit), nl=False)
+    if plot:
+        from host_twin.reporting.plot import draw
+
+        if (figure := draw(survey)) is None:
+            raise InputError(f"{plot}: not drawn, because no recording has a clock time")
+        figure.savefig(plot)
+    sys.exit(int(failed))
+
+
+def _tell_problems(files: Iterable[FileReport], progress: Progress) -> bool:
+    failed, untimed = False, 0
+    for file in files:
+        untimed += bool(file.seconds and not file.start)
+        if file.problem:
+            failed = True
+            progress.clear()
+            click.echo(printable(file.problem), err=True)
+    progress.clear()
+    if untimed:
+        click.echo(
+            f"No clock time in {counted(untimed, 'file')}, counted in the total only. "
+            "Give --start, or name files like 20260517_213000.wav.",
+            err=True,
+        )
+    return failed
