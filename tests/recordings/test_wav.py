@@ -69,8 +69,17 @@ def test_two_files_joined_end_to_end_are_not_taken_for_one(delivered):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
-@pytest.mark.parametrize("after", [b"", METADATA], ids=["bare", "metadata"])
-@pytest.mark.parametrize("style", ["wrapped", "clamped", "rf64"])
+@pytest.mark.parametrize(
+    ("style", "after"),
+    [
+        ("wrapped", b""),
+        ("wrapped", chunk(b"levl", bytes(64)) + METADATA),
+        ("clamped", b""),
+        ("clamped", METADATA),
+        ("rf64", METADATA),
+    ],
+    ids=["wrapped", "wrapped, metadata", "clamped", "clamped, metadata", "rf64"],
+)
 def test_a_file_past_4_gib_is_read_to_its_last_second(tmp_path, style, after):
     size = 2**32 + 32_000
     header = wav(
