@@ -67,7 +67,11 @@ def _struct(ctype: str, fields: Mapping[str, Any]) -> bytes:
 
 def _layer_bytes(layer: Layer) -> bytes:
     shape = layer.shape
-    flags = shape.relu * lib.SD_LAYER_RELU + shape.residual * lib.SD_LAYER_RESIDUAL + shape.pool * lib.SD_LAYER_POOL
+    flags = (
+        shape.relu * lib.SD_LAYER_RELU
+        + shape.residual * lib.SD_LAYER_RESIDUAL
+        + shape.pool * lib.SD_LAYER_POOL
+    )
     fields = {
         "channels": shape.channels,
         "time_taps": shape.taps[0],
@@ -79,7 +83,11 @@ def _layer_bytes(layer: Layer) -> bytes:
         "flags": flags,
     }
     blocks = layer.weights.reshape(shape.channels // 8, 8, -1, 2).transpose(0, 2, 1, 3)
-    return _struct("sd_layer_shape", fields) + layer.biases.astype("<i4").tobytes() + blocks.astype("<i2").tobytes()
+    return (
+        _struct("sd_layer_shape", fields)
+        + layer.biases.astype("<i4").tobytes()
+        + blocks.astype("<i2").tobytes()
+    )
 
 
 def encode(parts: ModelParts) -> bytes:

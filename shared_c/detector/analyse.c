@@ -59,8 +59,8 @@ static void copy_lane(float *values, const vfloat *vectors, int count, int lane)
 }
 
 static void analyse_frames(sd_analyser *analyser, const sd_config *config,
-                           const int16_t *const *hops, int frames, sd_evidence *evidence,
-                           sd_stages *stages) {
+                           const int16_t *const *hops, int frames, const int16_t *upcoming,
+                           sd_evidence *evidence, sd_stages *stages) {
 #if SD_LANES == 1
     vfloat *fft = analyser->work.fft, *power = analyser->work.power;
     int16_t *features = analyser->features;
@@ -83,6 +83,9 @@ static void analyse_frames(sd_analyser *analyser, const sd_config *config,
     for (int lane = 0; lane < frames; lane++, analyser->frames++) {
         const int16_t *row = features + lane * SD_FEATURES;
         sd_evidence *frame = &evidence[lane];
+        if (SD_LANES > 1 && upcoming) {
+            sd_prefetch(upcoming + lane * SD_HOP_SAMPLES, SD_HOP_SAMPLES);
+        }
         memset(frame, 0, sizeof *frame);
         frame->level_db = SD_LANE(levels.level_db, lane);
         frame->a_power = SD_LANE(levels.a_power, lane);
@@ -120,7 +123,8 @@ size_t sd_analyse(sd_analyser *analyser, const sd_config *config, const int16_t 
         for (int spare = frames; spare < SD_LANES; spare++) {
             hops[spare + 1] = hops[0];
         }
-        analyse_frames(analyser, config, hops, frames, evidence + done,
+        const int16_t *upcoming = count >= SD_LANES * SD_HOP_SAMPLES ? samples : NULL;
+        analyse_frames(analyser, config, hops, frames, upcoming, evidence + done,
                        stages ? stages + done : NULL);
         memcpy(analyser->samples, hops[frames], SD_HOP_SAMPLES * sizeof *samples);
         analyser->sample_count = SD_HOP_SAMPLES;

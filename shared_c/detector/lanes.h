@@ -95,6 +95,17 @@ SD_INLINE void v_store_saturated(int16_t *values, vint x) {
 #include "lanes_wide.h"
 #endif
 
+/* Reading several frames side by side defeats the processor's own prefetching. */
+SD_INLINE void sd_prefetch(const int16_t *samples, int count) {
+    SD_UNROLL for (int n = 0; n < count; n += 32) {
+#if SD_LANES > 1
+        __builtin_prefetch(samples + n);
+#else
+        (void)samples;
+#endif
+    }
+}
+
 SD_INLINE vint v_splat(int32_t x) {
     const vint zero = {0};
     return zero + x;
