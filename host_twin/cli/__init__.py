@@ -19,6 +19,7 @@ COMMANDS = {
     "report": Entry("Count sirens by hour and day, with rates and levels."),
     "synth": Entry("Write a synthetic street scene and its labels."),
     "evaluate": Entry("Score a detector against labels."),
+    "tune": Entry("Choose detector settings on labelled recordings."),
     "train": Entry("Train a model for the chip.", extra="train"),
 }
 

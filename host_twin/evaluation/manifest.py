@@ -6,7 +6,7 @@ folds = splits.by_group(manifest.column("source"), 5, classes=manifest.positives
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,7 @@ class Entry:
     path: Path
     source: str
     columns: Mapping[str, str]
+    row: Row | None = field(default=None, kw_only=True, compare=False, repr=False)  # to read numbers from
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def read_manifest(
     wanted = Target.parse(target)
     rows, doubtful = read_rows(path, [wanted.column])
     clips = [
-        Clip(entry.path, entry.source, entry.columns, _is_positive(row, wanted))
+        Clip(entry.path, entry.source, entry.columns, _is_positive(row, wanted), row=row)
         for row, entry in rows
         if entry.columns[wanted.column]
     ]
@@ -121,7 +122,7 @@ def read_entries(path: str | os.PathLike[str], columns: Sequence[str] = ()) -> t
 
 
 def read_rows(path: str | os.PathLike[str], columns: Sequence[str]) -> tuple[list[tuple[Row, Entry]], int]:
-    """Like `read_entries`, with the table's own rows to read numbers from, and without looking for files."""
+    """Like `read_entries`, with the table's own rows, and without looking for files."""
     folder = Path(path).parent
     rows, doubtful = [], 0
     first_lines: dict[str, int] = {}
@@ -137,7 +138,7 @@ def read_rows(path: str | os.PathLike[str], columns: Sequence[str]) -> tuple[lis
         if is_marked(row, "doubt"):
             doubtful += 1
         else:
-            rows.append((row, Entry(file, cells["source"], cells)))
+            rows.append((row, Entry(file, cells["source"], cells, row=row)))
     if not rows:
         raise InputError(f"{path}: no clips" + (f", apart from {doubtful} doubtful ones" if doubtful else ""))
     return rows, doubtful

@@ -17,6 +17,7 @@ Statistic = Callable[[Indices], float]
 
 DRAWS = 1000
 CONFIDENCE = 0.95
+_PICKS_AT_ONCE = 1 << 16
 
 
 def ratio(part: float, whole: float) -> float:
@@ -106,6 +107,22 @@ def resample(sources: ArrayLike, draws: int = DRAWS, seed: int = 0) -> Iterator[
     rng = np.random.default_rng(seed)
     for _ in range(draws if len(names) > 1 else 0):
         yield np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))[codes]
+
+
+def resampled_totals(
+    by_source: NDArray[np.float64], draws: int = DRAWS, seed: int = 0
+) -> NDArray[np.float64]:
+    """For each bootstrap draw, the column sums of a table that has one row for each source."""
+    count, width = by_source.shape
+    if count < 2:
+        return np.empty((0, width))
+    rng = np.random.default_rng(seed)
+    batch = max(1, _PICKS_AT_ONCE // count)
+    totals = []
+    for size in np.diff([*range(0, draws, batch), draws]):
+        picks = rng.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
+        totals.append(np.bincount(picks.ravel(), minlength=picks.size).reshape(size, count) @ by_source)
+    return np.concatenate(totals)
 
 
 def interval(value: float, drawn: ArrayLike) -> Interval:
