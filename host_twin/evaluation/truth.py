@@ -1,8 +1,6 @@
 """Finds out what kind of labels each path holds, and which recordings they belong to."""
 
-import glob
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +8,13 @@ from pathlib import Path
 from host_twin.binding import Model
 from host_twin.errors import InputError, SettingError
 from host_twin.evaluation.manifest import DEFAULT_TARGET, Entry, Target, read_manifest, read_rows
+from host_twin.evaluation.namesakes import Namesakes
 from host_twin.evaluation.timed import Label, read_labels, timed_rows
 from host_twin.recordings import find_recordings
 from host_twin.recordings.folders import SUFFIXES
 from host_twin.recordings.tables import read_table
 
 LABEL_FILE_COLUMN = "label_file"
-_LABEL_SUFFIXES = (".txt", ".tsv", ".csv")
-_RAVEN_ENDING = re.compile(r"\.Table\.\d+\.selections$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,8 @@ def read_truth(
     if model and model.label != word:
         word, clip_target = model.label, model.provenance.get("target", model.label)
     question = _Question(target, clip_target, word)
-    parts = [part for path in paths for part in _read(Path(path), question, audio)]
+    namesakes = Namesakes()
+    parts = [part for path in paths for part in _read(Path(path), question, audio, namesakes)]
     recordings = [recording for part in parts for recording in part.recordings]
     if len({recording.labels is None for recording in recordings}) > 1:
         raise SettingError("clip labels and timed labels cannot be pooled: evaluate them one after the other")
@@ -91,18 +89,20 @@ def read_truth(
     return Truth(recordings, sum(part.doubtful for part in parts), sum(part.unlabelled for part in parts))
 
 
-def _read(path: Path, question: _Question, audio: Path | None) -> Iterator[Truth]:
+def _read(path: Path, question: _Question, audio: Path | None, namesakes: Namesakes) -> Iterator[Truth]:
     if not path.exists():
         raise InputError(f"{path}: no such file")
     if path.is_dir() or path.suffix.lower() in SUFFIXES:
         for recording in map(Path, find_recordings([path])):
-            labels = _labels_of(recording, _label_file_beside(recording), question.for_timed())
+            labels = _labels_of(recording, namesakes.label_file(recording), question.for_timed())
             yield Truth([Labelled(recording, str(recording), {}, labels)])
     elif not _is_manifest(path):
-        yield Truth(list(_from_label_file(path, question.for_timed(), audio or path.parent)))
+        yield Truth(list(_from_label_file(path, question.for_timed(), audio or path.parent, namesakes)))
     elif LABEL_FILE_COLUMN in _header(path, "path"):
         rows, doubtful = read_rows(path, [LABEL_FILE_COLUMN])
-        yield Truth([_from_entry(path, entry, question.for_timed()) for _, entry in rows], doubtful)
+        yield Truth(
+            [_from_entry(path, entry, question.for_timed(), namesakes) for _, entry in rows], doubtful
+        )
     else:
         manifest = read_manifest(path, question.for_clips(), check_files=False)
         clips = [
@@ -137,9 +137,9 @@ def _has_numbered_rows(path: Path) -> bool:
         return False
 
 
-def _from_entry(manifest: Path, entry: Entry, wanted: Target | str) -> Labelled:
+def _from_entry(manifest: Path, entry: Entry, wanted: Target | str, namesakes: Namesakes) -> Labelled:
     name = entry.columns[LABEL_FILE_COLUMN].replace("\\", "/")
-    label_file = manifest.parent / name if name else _label_file_beside(entry.path)
+    label_file = manifest.parent / name if name else namesakes.label_file(entry.path)
     labels = _labels_of(entry.path, label_file, wanted)
     return Labelled(entry.path, entry.source, entry.columns, labels, row=entry.row)
 
@@ -152,7 +152,9 @@ def _labels_of(recording: Path, label_file: Path, wanted: Target | str) -> list[
     return by_name[ours[0]].labels
 
 
-def _from_label_file(path: Path, wanted: Target | str, audio: Path) -> Iterator[Labelled]:
+def _from_label_file(
+    path: Path, wanted: Target | str, audio: Path, namesakes: Namesakes
+) -> Iterator[Labelled]:
     by_name = read_labels(path, wanted)
     if not audio.is_dir() and len(by_name) > 1:
         raise SettingError(f"{path} labels several recordings, so --audio must be their folder")
@@ -160,34 +162,5 @@ def _from_label_file(path: Path, wanted: Target | str, audio: Path) -> Iterator[
         if not audio.is_dir():
             recording = audio
         else:
-            recording = audio / name.replace("\\", "/") if name else _recording_for(path, audio)
+            recording = audio / name.replace("\\", "/") if name else namesakes.recording(path, audio)
         yield Labelled(recording, source or str(recording), {}, labels)
-
-
-def _stem(path: Path) -> str:
-    return _RAVEN_ENDING.sub("", path.stem)
-
-
-def _namesakes(folder: Path, stem: str, suffixes: Sequence[str]) -> list[Path]:
-    files = folder.glob(f"{glob.escape(stem)}.*")
-    return sorted(file for file in files if file.suffix.lower() in suffixes and _stem(file) == stem)
-
-
-def _recording_for(label_file: Path, folder: Path) -> Path:
-    found = _namesakes(folder, _stem(label_file), SUFFIXES)
-    if len(found) != 1:
-        cause = f"it could label {' or '.join(map(str, found))}" if found else "no recording shares its name"
-        raise InputError(f"{label_file}: {cause}; name the recording with --audio")
-    return found[0]
-
-
-def _label_file_beside(recording: Path) -> Path:
-    if recording.is_dir():
-        raise InputError(f"{recording}: no recordings in this folder")
-    usual = recording.with_suffix(".txt")
-    found = [usual] if usual.is_file() else _namesakes(recording.parent, recording.stem, _LABEL_SUFFIXES)
-    if not found:
-        raise InputError(f"{recording}: no labels in {usual.name}; an empty file says that it has no sirens")
-    if len(found) > 1:
-        raise InputError(f"{recording}: its labels could be {' or '.join(map(str, found))}; evaluate one")
-    return found[0]
