@@ -98,11 +98,12 @@ static measures measure_wail(const uint8_t *track) {
     return found;
 }
 
-static int count_repeats(const uint8_t *recent, int lag) {
+/* `raised` is `recent` plus GLIDE_STEP, or far from every pitch where `recent` has none. */
+static int count_repeats(const uint8_t *raised, const uint8_t *recent, int lag) {
+    const uint8_t *earlier = recent - lag;
     uint8_t repeats = 0;
-    for (int i = 0; i < YELP_FRAMES; i++) {
-        const uint8_t apart = (uint8_t)(recent[i] - recent[i - lag] + GLIDE_STEP);
-        repeats = (uint8_t)(repeats + ((recent[i] != 0) & (apart <= 2 * GLIDE_STEP)));
+    SD_UNROLL for (int i = 0; i < YELP_FRAMES; i++) {
+        repeats = (uint8_t)(repeats + ((uint8_t)(raised[i] - earlier[i]) <= 2 * GLIDE_STEP));
     }
     return repeats;
 }
@@ -118,9 +119,13 @@ static int pitch_at_rank(const uint16_t *histogram, int rank) {
 /* A yelp moves too fast to follow, but repeats after one cycle and not after half of one. */
 static measures measure_yelp(const uint8_t *track, const uint16_t *histogram, int tonal) {
     const uint8_t *recent = track + SD_TRACK_FRAMES - YELP_FRAMES;
+    uint8_t raised[YELP_FRAMES];
+    for (int i = 0; i < YELP_FRAMES; i++) {
+        raised[i] = (uint8_t)(recent[i] ? recent[i] + GLIDE_STEP : UINT8_MAX);
+    }
     int repeats[LONGEST_YELP + 1], period = SHORTEST_YELP, contrast = 0;
     for (int lag = SHORTEST_YELP / 2; lag <= LONGEST_YELP; lag++) {
-        repeats[lag] = count_repeats(recent, lag);
+        repeats[lag] = count_repeats(raised, recent, lag);
         if (lag >= SHORTEST_YELP && repeats[lag] - repeats[lag / 2] > contrast) {
             contrast = repeats[lag] - repeats[lag / 2];
             period = lag;
@@ -131,7 +136,7 @@ static measures measure_yelp(const uint8_t *track, const uint16_t *histogram, in
         repeats[period] * ONE / YELP_FRAMES,
         span * ONE / OCTAVE,
         octaves_a_second(2 * span, period),
-        contrast * ONE / (count_repeats(recent, 0) + 1),
+        contrast * ONE / (count_repeats(raised, recent, 0) + 1),
     }};
     return found;
 }
