@@ -11,7 +11,7 @@ import numpy as np
 
 from host_twin.binding._core import ffi, lib
 from host_twin.binding.core import text
-from host_twin.binding.model import Model
+from host_twin.binding.model import Model, default_model
 from host_twin.errors import SettingError
 
 
@@ -62,7 +62,7 @@ def _apply(values: Any, name: str, value: float) -> None:
 
 def _resolve(model: ModelChoice, preset: str) -> Model | None:
     if model is DEFAULT:
-        return None
+        return None if preset == "v3" else default_model()
     if model is not None and preset == "v3":
         raise SettingError("the v3 preset decides on the sweep score, and takes no model")
     return model if model is None or isinstance(model, Model) else Model.load(model)
