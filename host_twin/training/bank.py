@@ -1,0 +1,91 @@
+"""Sounds for training, kept in one file on disk so that memory stays small and a run can resume."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soxr
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from host_twin import synthesis
+from host_twin.binding import RATE_HZ
+from host_twin.recordings import read
+
+Samples = NDArray[np.int16]
+Audio = NDArray[np.float32]
+SYNTHETIC_S = 6.0
+LONGEST_VARIANT_S = 12.0
+# Reverberation smears these into plain noise, which must not be learnt as a siren too often.
+RARE_SIRENS = {"phaser": 0.5, "hyper_yelp": 0.5}
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    samples: Samples
+    name: str  # a synthetic sound's kind, or the position of the clip that it came from
+
+
+def stored(path: Path, sounds: Iterable[tuple[str, Samples]]) -> list[Sound]:
+    """Write the sounds to `path`, unless an earlier run did, and map them into memory."""
+    index_path = path.with_suffix(".json")
+    if not index_path.exists():
+        with path.open("wb") as file:
+            index = [(name, file.write(samples.tobytes()) // 2) for name, samples in sounds]
+            file.write(bytes(2))  # an empty file cannot be mapped
+        path.with_suffix(".part").write_text(json.dumps(index))
+        path.with_suffix(".part").replace(index_path)
+    index = json.loads(index_path.read_text())
+    audio = np.asarray(np.memmap(path, np.int16, "r"))
+    ends = np.cumsum([size for _, size in index])
+    return [Sound(audio[end - size : end], name) for (name, size), end in zip(index, ends, strict=True)]
+
+
+def _normalised(x: Audio) -> Samples:
+    return synthesis.to_int16(x * np.float32(0.9 / (np.abs(x).max(initial=0) or 1)))
+
+
+def decoded(paths: Iterable[Path]) -> Iterator[tuple[str, Samples]]:
+    for position, path in enumerate(paths):
+        yield str(position), read(path)
+
+
+def variants(clips: Sequence[Sound], rng: Generator) -> Iterator[tuple[str, Samples]]:
+    """Each clip as if from another vehicle, street and microphone."""
+    for clip in clips:
+        size = min(len(clip.samples), int(LONGEST_VARIANT_S * RATE_HZ))
+        start = rng.integers(len(clip.samples) - size + 1)
+        x = clip.samples[start : start + size].astype(np.float32)
+        x = soxr.resample(x, RATE_HZ * rng.uniform(0.88, 1.14), RATE_HZ, "LQ")
+        if rng.random() < 0.6:
+            x = synthesis.outdoors(x, rng)
+        yield clip.name, _normalised(synthesis.small_microphone(x, rng))
+
+
+def _recorded(x: Audio, rng: Generator) -> Samples:
+    if rng.random() < 0.85:
+        x = synthesis.outdoors(x, rng)
+    if rng.random() < 0.4:
+        x = synthesis.small_microphone(x, rng)
+    if rng.random() < 0.04:
+        x = synthesis.lossy_codec(x, rng)
+    return _normalised(x)
+
+
+def sirens(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
+    weights = np.array([RARE_SIRENS.get(kind, 1.0) for kind in synthesis.SIRENS])
+    for kind in rng.choice(synthesis.SIRENS, count, p=weights / weights.sum()).tolist():
+        yield kind, _recorded(synthesis.siren(kind, SYNTHETIC_S, rng), rng)
+
+
+def lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
+    for kind in rng.choice(synthesis.LOOKALIKES, count).tolist():
+        x = synthesis.lookalike(kind, SYNTHETIC_S * rng.choice([0.5, 1, 1, 1.5]), rng)
+        yield kind, _recorded(x, rng)
+
+
+def noises(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
+    for kind in rng.choice(synthesis.NOISES, count).tolist():
+        yield kind, _normalised(synthesis.noise(kind, SYNTHETIC_S, rng))

@@ -1,0 +1,89 @@
+"""Chooses a trained model's thresholds and lags, by running it through the C."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from host_twin.binding import RATE_HZ, VERDICT, Analyser, Config, Decider, Detector, Model
+from host_twin.binding.model_file import ModelParts, encode
+from host_twin.evaluation import metrics
+from host_twin.synthesis import to_int16
+from host_twin.training.bank import Samples
+from host_twin.training.examples import Pool, Pools
+
+PROBES = 600
+FAINT_DB, CLEAR_DB = -6.0, 10.0
+LEAD_SAMPLES = 4 * RATE_HZ
+WAKE_LOGITS = np.arange(2, -4.1, -0.25).tolist()
+MOST_LOST_ASLEEP = 0.007  # of faint sounds
+RELEASE_BELOW = 2.5  # logits under the threshold
+LONGEST_LAG_S = 4.0
+
+
+def clip_scores(parts: ModelParts, clips: Sequence[Samples]) -> NDArray[np.float32]:
+    """Each clip's highest score."""
+    config = Config(model=Model(encode(parts)))
+    scores = np.zeros(len(clips), np.float32)
+    for index, samples in enumerate(clips):
+        evidence = Analyser(config).analyse(samples)
+        verdicts = np.empty(len(evidence), VERDICT)
+        Decider(config).decide(evidence, verdicts)
+        scores[index] = verdicts["score"].max(initial=0)
+    return scores
+
+
+def _laid_in(pools: Pools, pool: Pool, snr_db: float, lead: int, rng: Generator) -> Samples:
+    """A sound over a background that starts `lead` samples sooner and ends as much later."""
+    index = pool.draw(rng)
+    sound = pool.sounds[index][: 6 * RATE_HZ]
+    audio = pools.backgrounds.looped(len(sound) + 2 * lead, rng)
+    audio[lead : lead + len(sound)] += sound * np.float32(10 ** (snr_db / 20) / pool.level(index))
+    return to_int16(audio * np.float32(0.5 / (np.abs(audio).max() or 1)))
+
+
+def with_wake_logit(parts: ModelParts, pools: Pools, rng: Generator) -> ModelParts:
+    """Let the network sleep as much as it can without losing the faint sounds that it finds awake."""
+    if not parts.scout:
+        return parts
+    faint = [_laid_in(pools, pools.positives, FAINT_DB, 0, rng) for _ in range(PROBES)]
+    needed = np.mean(clip_scores(replace(parts, scout=()), faint) >= 0.5) - MOST_LOST_ASLEEP
+    for wake_logit in WAKE_LOGITS:
+        parts = replace(parts, wake_logit=wake_logit)
+        if np.mean(clip_scores(parts, faint) >= 0.5) >= needed:
+            break
+    return parts
+
+
+def choose_threshold(
+    truth: NDArray[np.bool_], scores: NDArray[np.float32], false_alarms: float | None = None
+) -> float:
+    """The threshold that lets so many negatives through, or else the one with the best F1.
+
+    Validation sets are small, so F1 is averaged over nearby thresholds rather than trusted at one.
+    """
+    if false_alarms is not None:
+        threshold = metrics.threshold_at_false_alarms(truth, scores, math.floor(false_alarms))
+        return float(np.clip(math.ceil(max(threshold, 0) * 1000) / 1000, 0.05, 0.999))
+    candidates = expit(np.arange(-3, 7, 0.1))
+    f1 = np.nan_to_num([metrics.f1(truth, scores >= candidate) for candidate in candidates])
+    return round(float(candidates[np.argmax(np.convolve(f1, np.hanning(15), "same"))]), 3)
+
+
+def with_threshold(parts: ModelParts, threshold: float, pools: Pools, rng: Generator) -> ModelParts:
+    """Set the threshold, and the lags that go with it: the median lateness on clear sounds."""
+    release = max(expit(logit(threshold) - RELEASE_BELOW), expit(parts.rest_logit + 0.5))
+    settings = {**parts.settings, "threshold": threshold, "release": round(float(release), 3)}
+    config = Config(model=Model(encode(parts)), settings=settings | {"onset_lag_s": 0, "offset_lag_s": 0})
+    lead_s, late = LEAD_SAMPLES / RATE_HZ, []
+    for _ in range(PROBES // 3):
+        samples = _laid_in(pools, pools.synthetic_positives or pools.positives, CLEAR_DB, LEAD_SAMPLES, rng)
+        detector = Detector(config)
+        if events := detector.push(samples) + detector.flush():
+            late.append((events[0].start_s - lead_s, events[-1].end_s + lead_s - len(samples) / RATE_HZ))
+    onset, offset = np.clip(np.median(late or [(0, 0)], axis=0), 0, LONGEST_LAG_S).round(2).tolist()
+    return replace(parts, settings=settings | {"onset_lag_s": onset, "offset_lag_s": offset})
