@@ -149,6 +149,8 @@ typedef struct {
     /* One whole line with its CR LF. Drop it rather than wait long. */
     void (*serial_write)(void *context, const char *line, uint32_t size);
     void (*restart)(void *context); /* optional */
+    /* Optional. Each `event` record as it happens, `other` included. */
+    void (*announce)(void *context, const char *record, uint32_t size);
 } ss_port;
 
 /* ---- The sensor ---- */
@@ -158,7 +160,7 @@ typedef struct ss_sensor ss_sensor;
 /* Room for one sensor. Its contents are private. */
 typedef struct {
     sd_detector detector;
-    uint64_t rest[2560];
+    uint64_t rest[2816];
 } ss_memory;
 
 /* Runs the self-test, recovers what storage holds, and begins a new stream. It cannot fail: what
@@ -188,10 +190,12 @@ void ss_finish(ss_sensor *sensor);
 
 typedef struct {
     uint64_t stream;
+    uint64_t samples;
     uint64_t settled_samples; /* all that these gave is in the spool */
     bool delivered;           /* nothing waits for a station or a broker that is set */
 } ss_progress;
 
+/* The port's functions may call this one. */
 void ss_get_progress(const ss_sensor *sensor, ss_progress *progress);
 
 /* Straight after ss_start: takes up an earlier stream. Feed its audio again from the beginning;
