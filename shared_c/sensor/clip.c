@@ -169,9 +169,12 @@ static void begin_for(ss_sensor *sensor, ss_clip_kind kind, const sd_gate *gate)
 
 static bool may_be_claimed(const ss_clip *clip, const sd_decider *decider) {
     const sd_gate *gate = clip->kind == SS_CLIP_SIREN ? &decider->siren.gate : &decider->loud.gate;
-    const bool waits = clip->kind == SS_CLIP_OTHER && decider->is_waiting &&
-                       decider->waiting.start_sample == clip->event_start;
-    return waits || (gate->open && gate->start_frame * SD_HOP_SAMPLES == clip->event_start);
+    for (int i = 0; clip->kind == SS_CLIP_OTHER && i < decider->waiting_count; i++) {
+        if (decider->waiting[i].start_sample == clip->event_start) {
+            return true;
+        }
+    }
+    return gate->open && gate->start_frame * SD_HOP_SAMPLES == clip->event_start;
 }
 
 /* Loud gates open at every door slam, so their clips wait for confirmation, to spare the flash. */

@@ -111,7 +111,7 @@ typedef struct {
 
     /* Clock */
     uint64_t (*uptime_ms)(void *context);
-    uint64_t (*unix_ms)(void *context); /* anything before 2024 means not set */
+    uint64_t (*unix_ms)(void *context); /* anything before 2000 means not set */
     /* Seconds east of UTC at that time, in `zone`, a POSIX TZ string. */
     int32_t (*utc_offset_s)(void *context, const char *zone, uint64_t unix_s);
     uint32_t (*cycles)(void *context); /* optional; times the self-test */

@@ -1,0 +1,1 @@
+"""A sensor, real or simulated, and the serial line to it."""

@@ -1,0 +1,129 @@
+"""A folder in the place of a board's flash."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from host_twin.errors import InputError
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _sync_folder(folder: Path) -> None:
+        """Windows cannot open a folder, and NTFS journals its entries."""
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def _sync_folder(folder: Path) -> None:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)  # the settings hold a token, and clips hold a street's audio
+
+
+def _write(path: Path, mode: str, data: bytes, durable: bool) -> None:
+    with open(path, mode, opener=_private) as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+class Folder:
+    """The sensor's storage, for one process at a time. A failure is kept in `error`, not raised."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.error: OSError | None = None
+        self.changed = False
+        self._spool = path / "spool"
+        self._spool.mkdir(parents=True, exist_ok=True)
+        self._lock = _private(str(path / "lock"), os.O_RDWR | os.O_CREAT)
+        try:
+            _lock(self._lock)
+        except OSError:
+            self.close()
+            raise InputError(f"{path}: another sensor is running on this folder") from None
+
+    def close(self) -> None:
+        os.close(self._lock)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.error = error
+
+    def device_id(self, prefix: str) -> str:
+        if not (found := self.load("id")):
+            found = secrets.token_hex(4).encode()
+            self.save("id", found)
+        return f"{prefix}_{found.decode()}"
+
+    def save(self, name: str, data: bytes) -> bool:
+        with self._noting_failure():
+            draft = self.path / f"{name}.draft"
+            _write(draft, "wb", data, durable=True)
+            draft.replace(self.path / f"{name}.blob")
+            _sync_folder(self.path)
+            return True
+        return False
+
+    def load(self, name: str) -> bytes:
+        with suppress(FileNotFoundError):
+            return (self.path / f"{name}.blob").read_bytes()
+        return b""
+
+    def append(self, name: str, data: bytes, durable: bool) -> bool:
+        self.changed = True
+        with self._noting_failure():
+            _write(self._spool / name, "ab", data, durable)
+            if durable:
+                _sync_folder(self._spool)
+            return True
+        return False
+
+    def read(self, name: str, offset: int, size: int) -> bytes | None:
+        with self._noting_failure():
+            with suppress(FileNotFoundError), (self._spool / name).open("rb") as file:
+                file.seek(offset)
+                return file.read(size)
+            return b""
+        return None
+
+    def size(self, name: str) -> int:
+        with suppress(FileNotFoundError):
+            return (self._spool / name).stat().st_size
+        return 0
+
+    def remove(self, name: str) -> None:
+        with self._noting_failure():
+            (self._spool / name).unlink(missing_ok=True)
+
+    def names(self) -> list[str]:
+        return [path.name for path in self._spool.iterdir()]
+
+    def write_model(self, slot: int, offset: int, data: bytes) -> bool:
+        with self._noting_failure():
+            _write(self.path / f"model{slot}.blob", "ab" if offset else "wb", data, durable=True)
+            return True
+        return False
+
+    def read_model(self, slot: int) -> bytes:
+        return self.load(f"model{slot}")

@@ -1,0 +1,165 @@
+"""A sensor with this computer as its board."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from host_twin.binding import Config, Event
+from host_twin.binding.sensor import Port, Sensor
+from host_twin.device.simulation.clock import HostClock
+from host_twin.device.simulation.folder import Folder
+from host_twin.device.simulation.http_link import HttpLink
+from host_twin.device.simulation.mqtt_link import MqttLink
+from host_twin.device.simulation.terminal import Terminal
+from host_twin.errors import InputError, SettingError
+
+SPOOL_BYTES = 1 << 30
+MAX_RETRY_MS = 2000
+POLL_S = 0.05
+POLLS_AT_ONCE = 16  # under the number after which the sensor may call a microphone stalled
+WATCH_S = 0.25
+
+TROUBLES = {
+    ("station", "unreachable"): "The station does not answer",
+    ("station", "certificate"): "The station's certificate is not trusted",
+    ("station", "not_a_station"): "The station's address answers, but not as a station",
+    ("station", "busy"): "The station cannot take anything now",
+    ("broker", "unreachable"): "The MQTT broker does not answer",
+}
+REFUSALS = {
+    ("station", "wrong_token"): "the station refuses the token in SIREN_TWIN_TOKEN",
+    ("broker", "wrong_password"): "the MQTT broker refuses the user name or password",
+    ("storage", "newer"): "a later version of siren-twin wrote this folder",
+}
+
+
+def event_from_record(record: Mapping[str, Any]) -> Event:
+    """An `event` record as `replay` would give it."""
+    seconds = ("start_s", "end_s", "confirmed_s", "active_s")
+    float32s = ("score", "sweep_score", "peak_margin_db", "laeq_db", "lamax_db")
+    fields: dict[str, Any] = {name: record[name] for name in ("label", "clipped", "repeat")}
+    fields |= {name: float(record[name]) for name in seconds}
+    fields |= {name: float(np.float32(record[name])) for name in float32s}
+    when = record["time_ms"] and datetime.fromtimestamp(record["time_ms"] / 1000, UTC).astimezone()
+    return Event(**fields, time=when)
+
+
+def _version() -> str:
+    with suppress(PackageNotFoundError):
+        return version("siren-twin")
+    return "source"
+
+
+class Host:
+    """Owns the state folder, the links and the sensor. Use it in a `with`.
+
+    `on_record` gets each `event` record as it happens, and `on_message` a sentence about trouble.
+    """
+
+    def __init__(
+        self,
+        state: Path,
+        board: str,
+        config: Config,
+        *,
+        serial: bool,
+        on_record: Callable[[dict[str, Any]], None],
+        on_message: Callable[[str], None],
+    ) -> None:
+        if config.preset != "default":
+            raise SettingError(f"a sensor runs only the default preset, not {config.preset}")
+        self._config, self._on_message = config, on_message
+        self._woken = threading.Event()
+        self._troubles: set[tuple[str, str]] = set()
+        self._watched = 0.0
+        self.clock = HostClock()
+        with ExitStack() as stack:
+            wake = self._woken.set
+            self.folder = stack.enter_context(closing(Folder(state)))
+            self.terminal = stack.enter_context(closing(Terminal(state / "serial", wake))) if serial else None
+            port = Port(
+                device_id=self.folder.device_id("host"),
+                board=board,
+                firmware=_version(),
+                model=config.model,
+                spool_bytes=SPOOL_BYTES,
+                max_retry_ms=MAX_RETRY_MS,
+                clock=self.clock,
+                storage=self.folder,
+                http=HttpLink(wake),
+                mqtt=stack.enter_context(closing(MqttLink(wake))),
+                random=lambda: secrets.randbits(32),
+                serial_write=self.terminal.write if self.terminal else lambda _: None,
+                announce=on_record,
+            )
+            self.sensor = Sensor(port)
+            self.check_storage()
+            self._cleanup = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def configure(self, settings: Mapping[str, object], gain_db: float = 0.0) -> None:
+        """Store these settings, and those of the configuration that are not its model's defaults."""
+        stored = self.sensor.command("settings")["settings"]
+        station = str(settings.get("station", ""))
+        known = stored["token"] and stored["station"] == station  # a token never goes to another station
+        if station.startswith("http") and not settings.get("token") and not known:
+            raise SettingError("put the sensor's token, from `station add-sensor`, in SIREN_TWIN_TOKEN")
+        defaults = Config(model=self._config.model).settings
+        values = {name: value for name, value in self._config.settings.items() if value != defaults[name]}
+        if gain_db or self.folder.load("gain"):  # levels are the file's, not those of its amplified samples
+            values["calibration_db"] = self._config.settings["calibration_db"] - gain_db
+            self.folder.save("gain", f"{gain_db}".encode() if gain_db else b"")
+        if self.sensor.status["storage"] == "newer":
+            raise InputError(f"{self.folder.path}: {REFUSALS['storage', 'newer']}")
+        self.sensor.set({**values, **settings})
+
+    def check_storage(self) -> None:
+        if self.folder.error:
+            raise InputError(f"{self.folder.path}: {self.folder.error.strerror}")
+
+    def serve(self) -> None:
+        """Take commands, and deliver what can be delivered without waiting."""
+        self._woken.clear()
+        for line in self.terminal.lines() if self.terminal else ():
+            self.sensor.serial(line)
+        if all(self.sensor.poll() for _ in range(POLLS_AT_ONCE)):
+            self._woken.set()
+        if time.monotonic() - self._watched > WATCH_S:
+            self._watched = time.monotonic()
+            self._watch()
+
+    def wait(self, seconds: float = POLL_S) -> None:
+        """Sleep until a link has news, or for that long."""
+        self._woken.wait(min(seconds, POLL_S))
+
+    def deliver(self) -> None:
+        """Return once the station and the broker have everything."""
+        self.serve()
+        while not self.sensor.progress.delivered:
+            self.wait()
+            self.serve()
+
+    def _watch(self) -> None:
+        status = self.sensor.status
+        states = {(part, status[part]) for part in ("station", "broker")}
+        for part, state in states - self._troubles:
+            if refusal := REFUSALS.get((part, state)):
+                if not self.terminal:  # with a serial port, it can be put right while running
+                    raise InputError(f"{refusal}. What was not delivered is kept in {self.folder.path}")
+                self._on_message(f"Not delivering: {refusal}.")
+            elif trouble := TROUBLES.get((part, state)):
+                self._on_message(f"{trouble}; keeping the events and trying again.")
+        self._troubles = states
