@@ -8,7 +8,11 @@ from cffi import FFI
 
 HERE = Path("host_twin/binding")
 SHARED = Path("shared_c")
-HEADERS = [SHARED / "detector/include/siren_detector.h", SHARED / "sensor/include/siren_sensor.h", HERE / "dispatch.h"]
+HEADERS = [
+    SHARED / "detector/include/siren_detector.h",
+    SHARED / "sensor/include/siren_sensor.h",
+    HERE / "dispatch.h",
+]
 # lanes*.c each include these, at their own width.
 PER_WIDTH = re.findall(r'#include "(\w+\.c)"', (HERE / "one_width.h").read_text())
 SOURCES = [

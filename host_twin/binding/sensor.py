@@ -166,7 +166,9 @@ class _Callbacks:
 
     def http_begin(self, request: Any) -> None:
         size, self._reply = request.body_size, request.reply
-        body = self._storage.read(_text(request.file), 0, size) if request.file else _bytes(request.body, size)
+        body = (
+            self._storage.read(_text(request.file), 0, size) if request.file else _bytes(request.body, size)
+        )
         texts = map(_text, (request.method, request.url, request.token, request.content_type))
         method, url, token, content_type = texts
         self._unread = body is None
@@ -212,7 +214,9 @@ class Sensor:
         for name, field in ffi.typeof("ss_port").fields:
             if field.type.kind == "function" and (method := getattr(self._callbacks, name, None)):
                 nothing = {"void": None, "pointer": ffi.NULL}.get(field.type.result.kind, 0)
-                self._kept[name] = ffi.callback(field.type, partial(self._enter, method, nothing), onerror=self._fail)
+                self._kept[name] = ffi.callback(
+                    field.type, partial(self._enter, method, nothing), onerror=self._fail
+                )
         self._c_port = ffi.new("ss_port *", self._kept)
         self._c_port.ring_samples = port.ring_samples
         self._c_port.spool_bytes, self._c_port.max_retry_ms = port.spool_bytes, port.max_retry_ms
@@ -236,7 +240,9 @@ class Sensor:
     def _take(self, function: Any, ctype: str, values: NDArray[Any]) -> None:
         if values.dtype != np.dtype(ctype) or values.ndim != 1:
             raise TypeError(f"the samples must be a one-dimensional array of {ctype}")
-        self._checked(function(self._c, ffi.from_buffer(f"{ctype}_t[]", np.ascontiguousarray(values)), len(values)))
+        self._checked(
+            function(self._c, ffi.from_buffer(f"{ctype}_t[]", np.ascontiguousarray(values)), len(values))
+        )
 
     def feed(self, samples: NDArray[np.int16]) -> None:
         self._take(lib.ss_feed, "int16", samples)
@@ -269,7 +275,7 @@ class Sensor:
         return Progress(*(getattr(progress, name) for name in Progress._fields))
 
     def command(self, line: str) -> dict[str, Any]:
-        """The reply to a serial command, which the serial line does not see. A refusal is a `SettingError`."""
+        """The reply to a serial command, unseen on the serial line. A refusal is a `SettingError`."""
         lines: list[bytes] = []
         self._callbacks.write_line = lines.append
         try:

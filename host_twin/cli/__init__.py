@@ -21,6 +21,7 @@ COMMANDS = {
     "evaluate": Entry("Score a detector against labels."),
     "tune": Entry("Choose detector settings on labelled recordings."),
     "train": Entry("Train a model for the chip.", extra="train"),
+    "simulate": Entry("Run the sensor's own C on this computer, fed from a file.", extra="device"),
 }
 
 

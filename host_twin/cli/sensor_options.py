@@ -52,11 +52,19 @@ def sensor_options(command: Callback) -> Callback:
         help="A setting of the sensor, such as clips=none. Settings stay in the state folder.",
     )
     @click.option("--serial", is_flag=True, help="Open a serial port at DIR/serial, and run until stopped.")
-    @click.option("--all", "others", is_flag=True, help="Also list and send other loud sounds, without audio.")
+    @click.option(
+        "--all", "others", is_flag=True, help="Also list and send other loud sounds, without audio."
+    )
     @click.option("--format", type=click.Choice(list(WRITERS), case_sensitive=False), default="table")
     @wraps(command)
     def with_settings(
-        *, station: str | None, mqtt: str | None, chosen: dict[str, str], others: bool, format: str, **rest: Any
+        *,
+        station: str | None,
+        mqtt: str | None,
+        chosen: dict[str, str],
+        others: bool,
+        format: str,
+        **rest: Any,
     ) -> Any:
         given = {"station": station, "mqtt": mqtt, "events": "all" if others else None}
         given |= {name: os.environ.get(variable, "").strip() or None for name, variable in SECRETS.items()}

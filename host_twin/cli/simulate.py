@@ -62,10 +62,12 @@ def command(
         speed=speed or (1 if realtime else None),
         serial=serial,
         loop=loop,
-        on_event=lambda event: show(replace(event, time=event.time.astimezone(tz)) if tz and event.time else event),
+        on_event=lambda event: show(
+            replace(event, time=event.time.astimezone(tz)) if tz and event.time else event
+        ),
         on_message=say,
     )
     if outcome.resumed_s:
-        say(f"An earlier run on {state} had played {clock(outcome.resumed_s)} of {file}; that was not repeated.")
+        say(f"{file}: the first {clock(outcome.resumed_s)} was skipped, as {state} had already heard it.")
     if outcome.problem:
         raise click.ClickException(outcome.problem)

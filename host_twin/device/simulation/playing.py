@@ -63,7 +63,9 @@ def _load_bookmark(host: Host, name: str) -> Bookmark | None:
         if fields["version"] <= BOOKMARK_VERSION:
             return Bookmark(**fields)
     except (ValueError, TypeError, KeyError):
-        raise InputError(f"{host.folder.path}: {name} is damaged; delete it to play the file afresh") from None
+        raise InputError(
+            f"{host.folder.path}: {name} is damaged; delete it to play the file afresh"
+        ) from None
     raise InputError(f"{host.folder.path}: a later version of siren-twin wrote this folder")
 
 
@@ -118,7 +120,9 @@ def _play_file(host: Host, recording: Recording, speed: float | None) -> float |
                 _save_bookmark(host, name, replace(bookmark, settled_samples=progress.samples))
             host.serve()
         host.sensor.finish()
-        _save_bookmark(host, name, replace(bookmark, settled_samples=host.sensor.progress.samples, finished=True))
+        _save_bookmark(
+            host, name, replace(bookmark, settled_samples=host.sensor.progress.samples, finished=True)
+        )
     return earlier.settled_samples / RATE_HZ if earlier else None
 
 
@@ -182,7 +186,12 @@ def simulate(
         if loop and recording.live:
             raise SettingError("--loop needs a file, not a pipe or a stream")
         with Host(
-            Path(state), "simulated", config or Config(), serial=serial, on_record=on_record, on_message=on_message
+            Path(state),
+            "simulated",
+            config or Config(),
+            serial=serial,
+            on_record=on_record,
+            on_message=on_message,
         ) as host:
             host.configure(settings or {}, recording.gain_db)
             lost = host.sensor.status["lost"]
