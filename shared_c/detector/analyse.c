@@ -14,10 +14,11 @@ static void follow_pitch(sd_analyser *analyser, const sd_settings *settings, int
     const int kept = SD_TRACK_FRAMES - SD_ALIGN_FRAMES;
     analyser->track[kept + phase] = (uint8_t)(tonal ? index + 1 : 0);
     if (phase == SD_ALIGN_FRAMES - 1) {
-        analyser->sweep = sd_sweep_score(analyser->track, settings);
-        uint8_t newer[SD_TRACK_FRAMES - SD_ALIGN_FRAMES];
-        memcpy(newer, analyser->track + SD_ALIGN_FRAMES, sizeof newer);
-        memcpy(analyser->track, newer, sizeof newer);
+        /* Moving the track in place would need memmove. */
+        uint8_t track[SD_TRACK_FRAMES];
+        memcpy(track, analyser->track, sizeof track);
+        analyser->sweep = sd_sweep_score(track, settings);
+        memcpy(analyser->track, track + SD_ALIGN_FRAMES, sizeof track - SD_ALIGN_FRAMES);
     }
     evidence->pitch_hz = tonal ? sd_pitches_hz[index] : 0.0f;
     evidence->sweep = analyser->sweep;

@@ -343,7 +343,7 @@ typedef struct {
 } sd_events;
 
 enum {
-    SD_FLOOR_ENTRIES = 4096,
+    SD_FLOOR_ENTRIES = 4000,
     SD_FLOOR_STEPS_PER_DB = 8,
     SD_FLOOR_LEVELS = 130 * SD_FLOOR_STEPS_PER_DB + 1, /* -130 to 0 dBFS */
     SD_MAX_SMOOTHING_STEPS = 32,
