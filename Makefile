@@ -9,7 +9,7 @@ BUILD_INPUTS := pyproject.toml setup.py host_twin/binding/build.py \
 	$(wildcard shared_c/*/*.[ch] shared_c/*/include/*.h host_twin/binding/*.[ch])
 C_FILES = $(shell git ls-files '*.[ch]')
 
-.PHONY: demo test bench lint
+.PHONY: demo test parity bench lint
 
 demo: $(VENV)/base.stamp
 	@mkdir -p out
@@ -19,6 +19,15 @@ demo: $(VENV)/base.stamp
 
 test: $(VENV)/test.stamp
 	$(BIN)/python -m pytest $(ARGS)
+
+# With FILE, COMPILER or FLAGS, it compares that recording or that build instead; see docs/parity.md.
+parity: $(VENV)/test.stamp
+ifeq ($(FILE)$(COMPILER)$(FLAGS)$(RUNNER),)
+	$(BIN)/python -m pytest -m '' tests/parity tests/detector $(ARGS)
+	$(BIN)/python -m tools.budget
+else
+	@$(BIN)/python -m tools.parity --compiler="$$COMPILER" --flags="$$FLAGS" --runner="$$RUNNER" $(ARGS) -- $${FILE:+"$$FILE"}
+endif
 
 bench: $(VENV)/base.stamp
 	$(BIN)/python -m tools.bench $(ARGS)

@@ -1,0 +1,1 @@
+"""What the C costs on Xtensa: instructions, memory and stack, counted under QEMU."""
