@@ -14,6 +14,7 @@ HEAVY = {
     "clang -O0": (["clang-22", "-O0"],),
     "clang -O2": (["clang-22", "-O2"],),
     "clang -O2, widest": (["clang-22", "-O2"], [], wide_detector(max(LANE_WIDTHS))),
+    "subnormals flushed": (["gcc", "-O2", "-l:crtfastmath.o"],),
     "ARM64 NEON": (["aarch64-linux-gnu-gcc", "-O3", "-static"], ["qemu-aarch64"], wide_detector(4)),
     **{f"sanitised, width {n}": (["gcc", *SANITISED], [], wide_detector(n)) for n in LANE_WIDTHS},
 }
