@@ -1,0 +1,17 @@
+/* Joins a network and keeps trying. Only wifi_vitals may be called outside the network's task. */
+#ifndef WIFI_H
+#define WIFI_H
+
+#include "siren_sensor.h"
+
+void wifi_open(void);
+
+/* Leaves any earlier network. An empty name turns the radio off. */
+void wifi_join(const char *ssid, const char *password);
+
+/* Call it often. Returns whether the network is up. */
+bool wifi_tend(void);
+
+void wifi_vitals(ss_vitals *vitals);
+
+#endif
