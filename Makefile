@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # Every extra but those that need PyTorch.
-TEST_EXTRAS := dev,cluster,station
+TEST_EXTRAS := dev,cluster,station,device
 BUILD_INPUTS := pyproject.toml setup.py host_twin/binding/build.py \
 	$(wildcard shared_c/*/*.[ch] shared_c/*/include/*.h host_twin/binding/*.[ch])
 C_FILES = $(shell git ls-files '*.[ch]')

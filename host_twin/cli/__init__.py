@@ -22,6 +22,7 @@ COMMANDS = {
     "tune": Entry("Choose detector settings on labelled recordings."),
     "train": Entry("Train a model for the chip.", extra="train"),
     "simulate": Entry("Run the sensor's own C on this computer, fed from a file.", extra="device"),
+    "device": Entry("Set up, watch and check a board over serial.", extra="device"),
 }
 
 
