@@ -17,6 +17,7 @@ Statistic = Callable[[Indices], float]
 
 DRAWS = 1000
 CONFIDENCE = 0.95
+MIN_SOURCES = 5  # resampling fewer gives an interval that is far too narrow
 _PICKS_AT_ONCE = 1 << 16
 
 
@@ -105,7 +106,7 @@ def resample(sources: ArrayLike, draws: int = DRAWS, seed: int = 0) -> Iterator[
     """For each bootstrap draw, how many times each item is in it. A source's items come and go together."""
     names, codes = np.unique(np.asarray(sources), return_inverse=True)
     rng = np.random.default_rng(seed)
-    for _ in range(draws if len(names) > 1 else 0):
+    for _ in range(draws if len(names) >= MIN_SOURCES else 0):
         yield np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))[codes]
 
 
@@ -114,7 +115,7 @@ def resampled_totals(
 ) -> NDArray[np.float64]:
     """For each bootstrap draw, the column sums of a table that has one row for each source."""
     count, width = by_source.shape
-    if count < 2:
+    if count < MIN_SOURCES:
         return np.empty((0, width))
     rng = np.random.default_rng(seed)
     batch = max(1, _PICKS_AT_ONCE // count)
@@ -136,7 +137,7 @@ def interval(value: float, drawn: ArrayLike) -> Interval:
 
 
 def bootstrap(statistic: Statistic, sources: ArrayLike, draws: int = DRAWS, seed: int = 0) -> Interval:
-    """A statistic and its 95% interval over sources. With a single source, the ends are NaN.
+    """A statistic and its 95% interval over sources. With too few sources, the ends are NaN.
 
     bootstrap(lambda rows: recall(truth[rows], found[rows]), sources)
     """

@@ -18,7 +18,7 @@ from host_twin.evaluation.figures import (
 )
 from host_twin.evaluation.judging import Evaluation
 from host_twin.evaluation.manifest import some_of
-from host_twin.evaluation.metrics import Interval
+from host_twin.evaluation.metrics import MIN_SOURCES, Interval
 from host_twin.recordings.tables import column_key
 from host_twin.replaying.writers import printable
 
@@ -158,7 +158,9 @@ def notes(summary: Summary) -> Iterator[str]:
         yield f"Labels taken as other sounds: {some_of([text for text, _ in others.most_common()])}."
     repeats = f", and leaves out false alarms that are repeats: {figures.repeats}" if figures.repeats else ""
     yield f"The rate per hour is over {figures.hours:.3g} h without positives{repeats}."
-    if figures.sources > 1:
+    if figures.sources < MIN_SOURCES:
+        yield f"Intervals need at least {MIN_SOURCES} sources."
+    else:
         yield "Brackets hold 95% intervals, by bootstrap over sources."
     if figures.sources > 1 and figures.positives:
         yield f"Recall with every source weighted alike: {_cell(figures, 'recall_by_source')}."

@@ -82,6 +82,24 @@ def test_missing_and_truncated_recordings_are_named_and_the_rest_are_scored(run,
     assert "3.wav" in result.stderr
 
 
+def test_the_verdict_is_given_only_on_sources_that_the_model_never_saw(run, clips, model_file):
+    clips(*[("siren", 1, "seen")] * 9, ("traffic", 1, "new"), ("traffic", 0, "new"))
+    model_file({"sources": ["seen"]})
+    found = run("evaluate m.csv --model model.sdm --format json").json
+    assert (found["verdict"], found["scored"], found["recall"]) == ("fail", 11, 0)
+    assert found["in_sample"]["recall"] == 1
+
+
+@pytest.mark.parametrize(
+    ("provenance", "verdict"), [({"sources": ["a", "b"]}, "in-sample"), ({}, "undecided")]
+)
+def test_perfect_figures_cannot_pass_unless_known_to_be_held_out(run, clips, model_file, provenance, verdict):
+    clips(("siren", 1, "a"), ("traffic", 0, "b"))
+    model_file(provenance)
+    result = run("evaluate m.csv --model model.sdm --format json")
+    assert (result.exit_code, result.json["verdict"], result.json["recall"]) == (1, verdict, 1)
+
+
 @pytest.mark.parametrize("is_siren", [0, 1])
 def test_labels_of_one_class_cannot_pass(run, scored, is_siren):
     scored([(is_siren, is_siren, 1, 0)] * 3)

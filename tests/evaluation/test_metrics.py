@@ -46,8 +46,8 @@ def test_copies_of_a_source_do_not_narrow_its_interval():
     assert once.low < 0.65 < 0.85 < once.high
 
 
-def test_one_source_gives_no_interval():
-    assert math.isnan(metrics.bootstrap(lambda rows: 1.0, ["a", "a"]).low)
+def test_a_few_sources_give_no_interval():
+    assert math.isnan(metrics.bootstrap(lambda rows: 1.0, list("aabbccdd")).low)
 
 
 def test_pairing_shows_a_small_gain_and_not_an_equal_model():

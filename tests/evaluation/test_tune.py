@@ -45,6 +45,12 @@ def test_a_setting_of_the_analysis_takes_effect_too(run, days):
     assert (found["settings"], found["f1_gain"]["value"]) == ({"sweep_salience_db": 9}, 1)
 
 
+def test_the_file_keeps_the_model_and_the_settings_that_were_not_varied(run, days):
+    run("tune . --model none --refractory-s 30 --vary threshold=0.2:0.6:3 --out tuned.toml")
+    saved = read_settings("tuned.toml")
+    assert (saved.model, saved.values) == ("none", {"refractory_s": 30, "threshold": 0.5})
+
+
 def test_undated_recordings_are_held_out_by_source(run, record):
     record("a.wav", "siren", SIREN)
     assert "two days or two sources" in run("tune .").stderr
