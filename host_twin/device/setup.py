@@ -37,7 +37,7 @@ def posix_zone(zone: tzinfo) -> str:
 
 
 def read_tuning(path: str) -> tuple[Values, Model | None]:
-    """What makes a sensor decide as `replay --settings` does: what the file leaves out goes to its default."""
+    """What makes a sensor decide as `replay --settings` does. What the file omits goes to its default."""
     saved = read_settings(path)
     if saved.preset not in (None, "default") or saved.model == NO_MODEL:
         raise SettingError(f"{path}: a sensor runs the default preset, with a model; remove that line")
@@ -76,7 +76,7 @@ def _await(link: Link, field: str, done: Callable[[Message], bool], timeout_s: f
 
 
 def prove(link: Link, timeout_s: float) -> Iterator[str]:
-    """Yield a line for each step that works. Raises `InputError`, naming the step, at the first that fails."""
+    """Yield a line for each step that works. The first that fails raises an `InputError` that names it."""
     settings, status = link.ask("settings")["settings"], link.status()
     station = settings["station"] if status["station"] != "off" else None
     if not status["self_test"]:

@@ -29,7 +29,7 @@ FAULTS = {
         "trying": ("address", "the station has not answered yet"),
         "unreachable": (
             "address",
-            "the station does not answer; it must listen on an address that the sensor reaches, not localhost",
+            "the station does not answer; it must listen on the sensor's network, not on localhost",
         ),
         "certificate": ("address", "the station's certificate is not from a public authority for that name"),
         "not_a_station": ("address", "something answers there, but not a station of this version"),
