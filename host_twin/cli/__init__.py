@@ -23,6 +23,7 @@ COMMANDS = {
     "train": Entry("Train a model for the chip.", extra="train"),
     "simulate": Entry("Run the sensor's own C on this computer, fed from a file.", extra="device"),
     "device": Entry("Set up, watch and check a board over serial.", extra="device"),
+    "station": Entry("Collect from sensors; see and label what they heard.", extra="station"),
 }
 
 

@@ -1,6 +1,6 @@
 """The collector: where sensors report, and where people look and label.
 
-Everything lives in one SQLite file, which `store` opens. The other modules are plain functions on a connection:
+Everything lives in one SQLite file, which `store` opens. The rest are functions on a connection:
 
     with Store("data") as store, store.write() as db:
         token = sensors.add(db, "Kitchen window")

@@ -9,7 +9,8 @@ def raise_alarm(db: Db, key: str, text: str, link: str) -> None:
         db,
         "alarms",
         {"key": key, "text": text, "link": link, "raised_ms": now_ms()},
-        "UPDATE SET times = times + 1, text = excluded.text, link = excluded.link, raised_ms = excluded.raised_ms",
+        "UPDATE SET times = times + 1, "
+        "(text, link, raised_ms) = (excluded.text, excluded.link, excluded.raised_ms)",
     )
 
 

@@ -1,8 +1,8 @@
 """The labelling queue, and the precision that its random sample gives.
 
-Half of the turns go to the most uncertain clip, and half to a draw from *all* the clips. A draw may hit one that
-is already labelled; it then joins the sample as it is. Drawing only from what the uncertain turns leave over
-would flatter the detector.
+Half of the turns go to the most uncertain clip, and half to a draw from *all* the clips. A draw may hit one
+that is already labelled; it then joins the sample as it is. Drawing only from what the uncertain turns leave
+over would flatter the detector.
 """
 
 import random

@@ -17,7 +17,7 @@ def target_column(target: str) -> str:
 
 
 def write_manifest(db: Db, folder: Path, target: str, *, random_only: bool = False) -> tuple[Path, int]:
-    """Write `manifest.csv` and a trimmed WAV file for each label. Gives the manifest and its number of rows."""
+    """Write `manifest.csv` and a trimmed WAV file for each label. Gives its path and number of rows."""
     labelled = db.execute(
         "SELECT clips.*, sensors.name AS sensor_name FROM clips JOIN sensors ON sensors.id = sensor "
         "WHERE target = ? AND answer IS NOT NULL AND sampled >= ? ORDER BY time_ms, clips.id",

@@ -18,7 +18,7 @@ HEARING = ("starting", "ok", "clipping")
 
 # Those that need attention come first.
 STATES = ("deaf", "faulty", "offline", "listening", "waiting", "no token")
-_STATE = """CASE WHEN token_hash IS NULL THEN 5 WHEN seen_ms IS NULL THEN 4 WHEN due_ms < :now THEN 2
+_STATE = """CASE WHEN due_ms IS NULL THEN iif(token_hash IS NULL, 5, 4) WHEN due_ms < :now THEN 2
                  WHEN deaf THEN 0 WHEN fault IS NOT NULL THEN 1 ELSE 3 END"""
 
 
@@ -63,7 +63,7 @@ def new_token(db: Db, sensor: int) -> str:
 
 def revoke(db: Db, sensor: int) -> None:
     """Its events and clips stay."""
-    db.execute("UPDATE sensors SET token_hash = NULL WHERE id = ?", (sensor,))
+    db.execute("UPDATE sensors SET token_hash = NULL, due_ms = NULL WHERE id = ?", (sensor,))
 
 
 def with_token(db: Db, token: str) -> int | None:
@@ -76,7 +76,7 @@ def orders(db: Db, sensor: int) -> dict[str, Any]:
 
 
 def set_orders(db: Db, sensor: int, **changes: object) -> None:
-    """Set the protocol's `settings`, `model` or `record` in every reply to this sensor. None withdraws one."""
+    """Set the protocol's `settings`, `model` or `record` in each reply to a sensor. None withdraws one."""
     merged = {name: order for name, order in (orders(db, sensor) | changes).items() if order is not None}
     db.execute("UPDATE sensors SET orders = ? WHERE id = ?", (json.dumps(merged), sensor))
 
@@ -112,7 +112,8 @@ def health(
 ) -> list[dict[str, Any]]:
     """Each sensor's row with its `state` and decoded `status`, the worst first."""
     rows: list[Row] = db.execute(
-        f"SELECT id, name, seen_ms, fault, skipped, status, {_STATE} AS state FROM sensors "
+        f"SELECT id, name, seen_ms, fault, skipped, status, token_hash IS NOT NULL AS has_token, "
+        f"{_STATE} AS state FROM sensors "
         "WHERE :sensor IN (0, id) AND instr(lower(name), lower(:named)) "
         "ORDER BY state, name LIMIT :limit OFFSET :offset",
         {"now": now_ms, "sensor": sensor, "named": named, "limit": limit, "offset": offset},

@@ -86,9 +86,12 @@ class Store:
         self.close()
 
     def _migrate(self) -> None:
-        if version_of(self.db, self.path) == len(MIGRATIONS):
+        version = version_of(self.db, self.path)
+        self.db.executescript(
+            "PRAGMA auto_vacuum = INCREMENTAL;" * (not version) + "PRAGMA journal_mode = WAL"
+        )
+        if version == len(MIGRATIONS):
             return
-        self.db.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
         with self.write() as db:  # another process may have got here first, so ask again
             for migration in MIGRATIONS[version_of(db, self.path) :]:
                 for statement in migration.read_text("utf-8").split(";\n"):
@@ -106,7 +109,7 @@ def version_of(db: Db, path: Path) -> int:
         raise InputError(f"{path}: not a station's database")
     if version > len(MIGRATIONS):
         raise InputError(
-            f"{path}: version {version} is newer than this program reads ({len(MIGRATIONS)}); upgrade siren-twin"
+            f"{path}: version {version} is newer than this program reads ({len(MIGRATIONS)}): upgrade it"
         )
     return int(version)
 

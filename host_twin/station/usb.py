@@ -1,0 +1,51 @@
+"""Collects from a sensor on a serial port, which is told of a record's arrival only once it is stored."""
+
+import base64
+import json
+
+from host_twin.device.link import Link
+from host_twin.device.transfer import push_model
+from host_twin.errors import InputError
+from host_twin.station import alarms, ingest, models
+from host_twin.station.messages import MAX_CLIP_BYTES, Status, read_clip, read_report
+from host_twin.station.store import Store, now_ms
+
+
+def collect(store: Store, sensor: int, link: Link) -> bool:
+    """Take one report or else one clip, and say whether there was any news."""
+    pulled = link.ask("pull")
+    report = read_report(json.dumps(pulled.get("report")).encode())
+    with store.write() as db:
+        reply = ingest.take_report(db, sensor, report, now_ms())
+    link.ask(f"ack {pulled['receipt']} {json.dumps(reply)}")
+    if report.records:
+        return True
+    _update_model(store, link, report.status, reply.get("model", {}).get("checksum"))
+    return not store.is_nearly_full() and _take_clip(store, sensor, link)
+
+
+def _update_model(store: Store, link: Link, status: Status, ordered: str | None) -> None:
+    if ordered and ordered != status.model and (model := models.find(store.db, ordered)):
+        push_model(link, model)
+
+
+def _take_clip(store: Store, sensor: int, link: Link) -> bool:
+    first = link.ask("clip 0")
+    if first.get("clip") is None:
+        return False
+    data = bytearray(base64.b64decode(first["data"]))
+    while len(data) < min(first["size"], MAX_CLIP_BYTES):
+        part = link.ask(f"clip {len(data)}")
+        if part.get("clip") != first["clip"] or not part["data"]:
+            return True  # the sensor dropped it to make room
+        data += base64.b64decode(part["data"])
+    with store.write() as db:
+        try:
+            description, samples = read_clip(bytes(data))
+        except InputError as error:
+            text = f"A clip from the USB sensor was unusable: {error}."
+            alarms.raise_alarm(db, f"unusable {sensor}", text, f"/sensors/{sensor}")
+        else:
+            ingest.take_clip(db, sensor, description, samples)
+    link.ask(f"clip done {first['clip']}")
+    return True

@@ -1,0 +1,1 @@
+"""The station over HTTP: `app` puts it together, and every request passes `guard` first."""
