@@ -9,13 +9,16 @@ BUILD_INPUTS := pyproject.toml setup.py host_twin/binding/build.py \
 	$(wildcard shared_c/*/*.[ch] shared_c/*/include/*.h host_twin/binding/*.[ch])
 C_FILES = $(shell git ls-files '*.[ch]')
 
-.PHONY: demo test parity bench lint
+.PHONY: station-demo demo test parity bench lint
 
 demo: $(VENV)/base.stamp
 	@mkdir -p out
 	$(BIN)/python -m host_twin synth out/street.wav --minutes 10 --seed 1
 	$(BIN)/python -m host_twin replay out/street.wav --all --plot out/street.png
 	@echo "The plot is out/street.png, and the true labels are in out/street.txt."
+
+station-demo: $(VENV)/test.stamp
+	$(BIN)/python -m tools.station_demo $(ARGS)
 
 test: $(VENV)/test.stamp
 	$(BIN)/python -m pytest $(ARGS)

@@ -2,31 +2,44 @@
 
 import base64
 import json
+import time
 
 from host_twin.device.link import Link
 from host_twin.device.transfer import push_model
 from host_twin.errors import InputError
 from host_twin.station import alarms, ingest, models
-from host_twin.station.messages import MAX_CLIP_BYTES, Status, read_clip, read_report
+from host_twin.station.messages import MAX_CLIP_BYTES, read_clip, read_report
 from host_twin.station.store import Store, now_ms
 
 
-def collect(store: Store, sensor: int, link: Link) -> bool:
-    """Take one report or else one clip, and say whether there was any news."""
-    pulled = link.ask("pull")
-    report = read_report(json.dumps(pulled.get("report")).encode())
-    with store.write() as db:
-        reply = ingest.take_report(db, sensor, report, now_ms())
-    link.ask(f"ack {pulled['receipt']} {json.dumps(reply)}")
-    if report.records:
-        return True
-    _update_model(store, link, report.status, reply.get("model", {}).get("checksum"))
-    return not store.is_nearly_full() and _take_clip(store, sensor, link)
+class Collector:
+    def __init__(self, store: Store, sensor: int) -> None:
+        self._store, self._sensor = store, sensor
+        self._heartbeat_due = 0.0
+        self._pushed: str | None = None  # a model that the sensor refuses must not wear its flash out
 
+    def collect(self, link: Link) -> bool:
+        """Take one report or else one clip, and say whether there was any news."""
+        pulled = link.ask("pull")
+        report = read_report(json.dumps(pulled.get("report")).encode())
+        if report.records or time.monotonic() >= self._heartbeat_due:
+            with self._store.write() as db:
+                reply = ingest.take_report(db, self._sensor, report, now_ms())
+            link.ask(f"ack {pulled['receipt']} {json.dumps(reply)}")
+            self._heartbeat_due = time.monotonic() + report.status.heartbeat_s
+            self._update_model(link, reply.get("model", {}).get("checksum"), report.status.model)
+        if report.records:
+            return True
+        return not self._store.is_nearly_full() and _take_clip(self._store, self._sensor, link)
 
-def _update_model(store: Store, link: Link, status: Status, ordered: str | None) -> None:
-    if ordered and ordered != status.model and (model := models.find(store.db, ordered)):
-        push_model(link, model)
+    def _update_model(self, link: Link, ordered: str | None, running: str | None) -> None:
+        if (
+            ordered
+            and ordered not in (running, self._pushed)
+            and (model := models.find(self._store.db, ordered))
+        ):
+            self._pushed = ordered
+            push_model(link, model)
 
 
 def _take_clip(store: Store, sensor: int, link: Link) -> bool:

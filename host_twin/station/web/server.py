@@ -73,13 +73,14 @@ def _retain(store: Store, retention: Retention, stop: Event) -> None:
 def _attend_usb(site: Site, sensor: int, port: str, stop: Event) -> None:
     """The port may be unplugged and come back."""
     from host_twin.device.link import Link
-    from host_twin.station import usb
+    from host_twin.station.usb import Collector
 
+    collector = Collector(site.store, sensor)
     while not stop.is_set():
         try:
             with Link(port) as link:
                 while not stop.is_set():
-                    had_news = usb.collect(site.store, sensor, link)
+                    had_news = collector.collect(link)
                     site.troubles.pop(port, None)
                     stop.wait(0 if had_news else USB_IDLE_S)
         except (OSError, ValueError, KeyError, TypeError, sqlite3.Error) as error:
