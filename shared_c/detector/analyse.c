@@ -14,10 +14,10 @@ static void follow_pitch(sd_analyser *analyser, const sd_settings *settings, int
     const int kept = SD_TRACK_FRAMES - SD_ALIGN_FRAMES;
     analyser->track[kept + phase] = (uint8_t)(tonal ? index + 1 : 0);
     if (phase == SD_ALIGN_FRAMES - 1) {
-        analyser->sweep = sd_sweep_score(analyser->track, settings);
-        for (int at = 0; at < kept; at += SD_ALIGN_FRAMES) { /* in pieces that do not overlap */
-            memcpy(analyser->track + at, analyser->track + at + SD_ALIGN_FRAMES, SD_ALIGN_FRAMES);
-        }
+        /* Moving the track in place would need memmove, and the networks' output row is idle. */
+        uint8_t *copy = memcpy(analyser->net_output, analyser->track, SD_TRACK_FRAMES);
+        analyser->sweep = sd_sweep_score(copy, settings);
+        memcpy(analyser->track, copy + SD_ALIGN_FRAMES, SD_TRACK_FRAMES - SD_ALIGN_FRAMES);
     }
     evidence->pitch_hz = tonal ? sd_pitches_hz[index] : 0.0f;
     evidence->sweep = analyser->sweep;

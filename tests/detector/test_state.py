@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from host_twin.binding import ALIGN_FRAMES, HOP_SAMPLES, RATE_HZ, Analyser, Config, Decider, Model
-from host_twin.binding.model_file import encode
+from host_twin.binding.model_file import UNIT, LayerShape, ModelParts, encode
 from tests.detector.evidence import decide, evidence_of, frames_of, in_frames
 from tests.parity import cases
 from tests.parity.cases import examples, scene
 from tools.parity.job import Job, cut
-from tools.parity.models import random_parts
+from tools.parity.models import SMALLEST, layers, lively
 from tools.parity.targets import EVENT, Binding, event_records
 
 
@@ -70,17 +70,20 @@ def test_a_fresh_analyser_agrees_after_the_context(config, samples, skipped_fram
     assert_forgets(config, samples, skipped_frames)
 
 
-@examples(20)
-@given(cases.seeds, long_audio, aligned_frames, st.sampled_from([0.5, 0.9, 0.99]))
-def test_that_holds_when_the_model_remembers_longer_than_the_sweep_score(
-    seed, samples, skipped_frames, asleep
-):
-    parts = random_parts(seed)
-    model = Model(encode(replace(parts, hold_steps=1)))
-    scouted = Analyser(Config(model=model)).stages(samples)[1]["scout_logit"]
-    hold_steps = 1 + max(0, 500 - model.c.context_frames) // 8
-    parts = replace(parts, hold_steps=hold_steps, wake_logit=np.quantile(scouted, asleep) / 256)
-    assert_forgets(Config(model=Model(encode(parts))), samples, skipped_frames)
+@pytest.mark.parametrize("memory", ["scout", "net", "hold_steps"])
+def test_that_holds_when_the_model_remembers_longer_than_the_sweep_score(memory):
+    weigh = lively(np.random.default_rng(1))
+    slow = layers([*SMALLEST, LayerShape(8, (2, 1), dilation=70, relu=False)], weigh)
+    parts = ModelParts(
+        "siren", layers(SMALLEST, weigh), layers(SMALLEST, weigh), rest_logit=-12, hold_steps=3
+    )
+    parts = replace(parts, **{memory: 70 if memory == "hold_steps" else slow})
+    samples = np.concatenate([scene("wail"), scene("lorry"), scene("yelp")])
+    scouted = Analyser(Config(model=Model(encode(parts)))).stages(samples)[1]["scout_logit"]
+    asleep = {"scout": 0.5, "net": 0, "hold_steps": 0.99}[memory]
+    config = Config(model=Model(encode(replace(parts, wake_logit=np.quantile(scouted, asleep) / UNIT))))
+    for skipped_frames in range(ALIGN_FRAMES, 1400, 5 * ALIGN_FRAMES):
+        assert_forgets(config, samples, skipped_frames)
 
 
 @pytest.mark.parametrize("frames", [2**24 - 1024, cases.YEAR_FRAMES // 256 * 256, 2**32 - 1024])
