@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from host_twin.binding import SETTINGS, Config
+from host_twin.binding.config import PRESETS
 from host_twin.recordings import parse_time, parse_zone
 from host_twin.replaying.scanning import MAX_JOBS
 from host_twin.replaying.settings_file import NO_MODEL, SettingsFile, read_settings
@@ -41,7 +42,9 @@ def detector_options(command: Callback) -> Callback:
         saved = read_settings(settings) if settings else SettingsFile({})
         typed = {name: value for name in SETTINGS if (value := rest.pop(name)) is not None}
         chosen: dict[str, Any] = {}
-        if model := model or saved.model:
+        if model is None and preset != "v3":
+            model = saved.model
+        if model is not None:
             chosen["model"] = None if model.lower() == NO_MODEL else model
         config = Config(preset=preset or saved.preset or "default", settings=saved.values | typed, **chosen)
         return command(*args, config=config, **rest)
@@ -50,7 +53,7 @@ def detector_options(command: Callback) -> Callback:
         [
             click.option(
                 "--preset",
-                type=click.Choice(["default", "v3"], case_sensitive=False),
+                type=click.Choice(list(PRESETS), case_sensitive=False),
                 help="v3 is the published baseline: loud stretches with a high sweep score.",
             ),
             click.option("--model", metavar="FILE", help="A model file, or 'none' for the sweep score."),

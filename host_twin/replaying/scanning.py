@@ -53,23 +53,27 @@ def scan(
         raise SettingError("--clips and --plot need the audio here, so they cannot go with --scheduler")
     if journal and any(name == "-" or is_url(name) for name in names):
         raise SettingError("--resume needs files, since a stream cannot be read again")
-    deciding, reader = Deciding(job.config, watchers), Reader(job, threads=jobs)
-    with ExitStack() as stack:
-        follow = deciding.follow
-        if journal:
-            from host_twin.replaying.journal import open_journal
 
-            kept = stack.enter_context(open_journal(journal, deciding, job, with_samples))
-            files = islice(files, kept.rewind(find_recordings(names)), None)
-            yield from kept.recall()
-            reader.seam, follow = kept.restore(), kept.follow
-        if scheduler:
-            steps = _read_on_cluster(files, reader, scheduler, stack)
-        elif several and jobs > 1 and not with_samples:
-            steps = _read_in_parallel(files, reader, jobs, stack)
-        else:
-            steps = reader.read_all(files)
-        yield from follow(steps)
+    def items(files: Iterator[str]) -> Generator[Found | FileReport, None, None]:
+        deciding, reader = Deciding(job.config, watchers), Reader(job, threads=jobs)
+        with ExitStack() as stack:
+            follow = deciding.follow
+            if journal:
+                from host_twin.replaying.journal import open_journal
+
+                kept = stack.enter_context(open_journal(journal, deciding, job, with_samples))
+                files = islice(files, kept.rewind(find_recordings(names)), None)
+                yield from kept.recall()
+                reader.seam, follow = kept.restore(), kept.follow
+            if scheduler:
+                steps = _read_on_cluster(files, reader, scheduler, stack)
+            elif several and jobs > 1 and not with_samples:
+                steps = _read_in_parallel(files, reader, jobs, stack)
+            else:
+                steps = reader.read_all(files)
+            yield from follow(steps)
+
+    return items(files)  # so that a wrong call is refused at once
 
 
 def _read_in_parallel(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from host_twin.binding import SETTINGS
+from host_twin.binding.config import PRESETS
 from host_twin.errors import InputError, SettingError
 
 VERSION = 1
@@ -40,6 +41,8 @@ def read_settings(path: str | os.PathLike[str]) -> SettingsFile:
     if version != VERSION:
         raise SettingError(f"{name}: it has version {version!r}, and this program reads version {VERSION}")
     preset, model = (str(entries.pop(key, "")).strip() for key in ("preset", "model"))
+    if preset.lower() not in ("", *PRESETS):
+        raise SettingError(f"{name}: there is no preset {preset!r}; choose {' or '.join(PRESETS)}")
     if model:
         model = NO_MODEL if model.lower() == NO_MODEL else str(Path(name).parent / model)
     values = {key: _number(name, key, value) for key, value in entries.items()}
