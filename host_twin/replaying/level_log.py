@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, time, tzinfo
 from itertools import groupby, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 
 from host_twin.recordings import clock
 from host_twin.recordings.tables import Row, read_table
+from host_twin.replaying.trace import HEADER
 
 BATCH_ROWS = 4096
+BULK_CHARACTERS = 1 << 18
 MAX_LEVEL_DB = 400
 UNIX_TIME_S = 1e9  # a log whose seconds start above this is stamped with Unix time
 DAY_S = 86_400
@@ -39,31 +42,37 @@ class LevelLog:
         self._path, self._zone = path, zone
         self._origin_s: float | None = None
         self._last_s = -np.inf
+        self._finished = False
 
     def __iter__(self) -> Iterator[Readings]:
-        table = read_table(self._path, _COLUMNS, aliases=_ALIASES, headerless=_COLUMNS)
-        while batch := list(islice(table, BATCH_ROWS)):
-            groups = groupby(batch, lambda row: row.text("file")) if "file" in batch[0] else [("", batch)]
-            for file, group in groups:
-                rows = list(group)
-                values = self._plain(rows)
-                if values is None:
-                    values = np.array([(self._seconds(row), self._level(row)) for row in rows])
-                yield Readings(file or self._path, *values.T)
+        done = 0
+        for values in self._plain_trace():
+            done += len(values)
+            yield Readings(self._path, *values.T)
+        if self._finished:
+            return
+        table = islice(read_table(self._path, _COLUMNS, aliases=_ALIASES, headerless=_COLUMNS), done, None)
+        for file, group in groupby(table, lambda row: row.text("file")):
+            while batch := [(self._seconds(row), self._level(row)) for row in islice(group, BATCH_ROWS)]:
+                yield Readings(file or self._path, *np.array(batch).T)
 
-    def _plain(self, rows: list[Row]) -> NDArray[np.float64] | None:
-        """All at once, if the rows are as a trace writes them."""
-        if rows[0].cells[:2] != [rows[0].text(column) for column in _COLUMNS]:
-            return None
-        try:
-            values = np.array([(float(row.cells[0]), float(row.cells[1])) for row in rows])
-        except (ValueError, IndexError):
-            return None
-        in_range = (abs(values) < (UNIX_TIME_S, MAX_LEVEL_DB)).all()
-        if self._origin_s or not in_range or (np.diff(values[:, 0], prepend=self._last_s) < 0).any():
-            return None
-        self._origin_s, self._last_s = 0.0, values[-1, 0]
-        return values
+    def _plain_trace(self) -> Iterator[NDArray[np.float64]]:
+        """A day's trace has five million rows: read them in bulk for as long as they are in order."""
+        if not Path(self._path).is_file():
+            return
+        with suppress(ValueError, OSError), Path(self._path).open(encoding="ascii") as file:
+            if file.readline(len(HEADER) + 1) != HEADER + "\n":
+                return
+            while lines := file.readlines(BULK_CHARACTERS):
+                if not lines[0].strip():
+                    return
+                values = np.loadtxt(lines, delimiter=",", comments=None, ndmin=2)
+                in_range = (abs(values) < (UNIX_TIME_S, MAX_LEVEL_DB)).all()
+                if not in_range or (np.diff(values[:, 0], prepend=self._last_s) < 0).any():
+                    return
+                self._origin_s, self._last_s = 0.0, values[-1, 0]
+                yield values
+            self._finished = True
 
     def _level(self, row: Row) -> float:
         level = row.number("level_db")

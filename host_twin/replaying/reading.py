@@ -107,10 +107,15 @@ def analyser_at(seam: Seam, config: Config) -> Analyser:
     return analyser
 
 
+def block_samples(threads: int) -> int:
+    """The block size that suits `analyse_blocks`. More threads get shorter ones, so memory stays level."""
+    return BLOCK_SAMPLES if threads == 1 else 2 * SHARED_BLOCK_SAMPLES // min(threads, MAX_THREADS_PER_FILE)
+
+
 def analyse_blocks(
     blocks: Iterable[Samples], config: Config, threads: int = 1, seam: Seam = FRESH
 ) -> Iterator[Analysed]:
-    """The same evidence for any blocks and threads. Threads pay with blocks of `SHARED_BLOCK_SAMPLES`."""
+    """The same evidence for any blocks and threads."""
     if threads == 1:
         analyser = analyser_at(seam, config)
         yield from (Analysed(analyser.analyse(block), block) for block in blocks)
@@ -179,7 +184,7 @@ class Reader:
         yield Opened(path, recording.seconds, recording.start, recording.gain_db, self.seam.position)
         long = recording.seconds is None or recording.seconds * RATE_HZ > SHARED_BLOCK_SAMPLES
         threads = self._threads if long and not recording.live else 1
-        blocks = recording.blocks(SHARED_BLOCK_SAMPLES if threads > 1 else BLOCK_SAMPLES)
+        blocks = recording.blocks(block_samples(threads))
         for step in analyse_blocks(blocks, self.job.config, threads, self.seam):
             self.seam = self.seam.after(step.samples, self.job.config)
             yield step

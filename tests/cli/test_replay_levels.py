@@ -58,6 +58,7 @@ def test_a_gap_in_a_log_is_not_filled(run_replay):
     ("text", "cause"),
     [
         ("time,db\n0,-50\n1,-50\n0.5,-50\n", "line 4: the time 0.5 is before"),
+        ("time_s,level_db\n0,-50\n1,-50\n0.5,-50\n", "line 4: the time 0.5 is before"),
         ("time,db\n0,-50\n1,nan\n", "line 3"),
         ("time,db\n01/02/2026 10:00:00,50\n", "write the time"),
         ("time,db\n0,50\n60,50\n", "60 s apart"),
@@ -69,3 +70,13 @@ def test_a_bad_log_is_named_with_the_cause(run_replay, text, cause):
     message = run_replay("--levels", "log.csv", status=1).stderr
     assert message.startswith("log.csv")
     assert cause in message
+
+
+def test_a_trace_that_was_edited_halfway_loses_no_row(run_replay, monkeypatch):
+    monkeypatch.setattr("host_twin.replaying.level_log.BULK_CHARACTERS", 5000)
+    run_replay("street.wav", "--trace", "trace.csv")
+    Path("edited.csv").write_text(Path("trace.csv").read_text().replace("\n12.000,", '\n,\n"12.000",'))
+    plain, edited = (
+        run_replay("--levels", name, "--format", "jsonl") for name in ("trace.csv", "edited.csv")
+    )
+    assert gated(edited) == gated(plain) != []

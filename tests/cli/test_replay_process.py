@@ -99,6 +99,6 @@ def test_a_day_replays_and_plots_in_under_200_mb(street_wav, scene):
 def test_memory_hardly_grows_with_the_number_of_files(street_wav, scene):
     soundfile.write("short.wav", scene[:2000], RATE)
     _, few = peak_mb(linked_folder("few", 1000, "short.wav"), "--resume", "few.journal")
-    summary, many = peak_mb(linked_folder("many", 30_000, "short.wav"), "--resume", "many.journal")
-    assert "30,000 files" in summary
-    assert many - few < 15
+    summary, many = peak_mb(linked_folder("many", 20_000, "short.wav"), "--resume", "many.journal")
+    assert "20,000 files" in summary
+    assert many - few < 10
