@@ -7,7 +7,7 @@ from host_twin.synthesis import RATE, Sound, render
 @pytest.fixture(scope="session")
 def street():
     """100 s: a siren, a lorry, and a second siren soon enough to be a repeat."""
-    sounds = [Sound("wail", 10, 14, 25), Sound("lorry", 40, 12, 22), Sound("two_tone", 70, 14, 25)]
+    sounds = [Sound("wail", 10, 14, 25), Sound("lorry", 40, 12, 22), Sound("wail", 70, 14, 25)]
     return render(sounds, 100, seed=1)
 
 

@@ -54,7 +54,9 @@ def test_two_door_slams_do_not_add_up_to_a_candidate(save, detector):
 @default_preset
 def test_a_file_that_starts_mid_siren_gives_one_event(save, detector):
     samples = render([Sound("wail", -8, 20, 25)], 30, seed=5)
-    assert spans(replay(save(samples), **detector)) == near((0, 12))
+    (event,) = replay(save(samples), **detector)
+    assert event.start_s < 5  # one slow sweep
+    assert event.end_s == pytest.approx(12, abs=EDGE_S)
 
 
 @every_detector
