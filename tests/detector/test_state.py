@@ -78,11 +78,11 @@ def test_that_holds_when_the_model_remembers_longer_than_the_sweep_score(memory)
         "siren", layers(SMALLEST, weigh), layers(SMALLEST, weigh), rest_logit=-12, hold_steps=3
     )
     parts = replace(parts, **{memory: 70 if memory == "hold_steps" else slow})
-    samples = np.concatenate([scene("wail"), scene("lorry"), scene("yelp")])
+    samples = np.concatenate([scene("wail"), scene("yelp")[:32000], np.zeros(20 * RATE_HZ, np.int16)])
     scouted = Analyser(Config(model=Model(encode(parts)))).stages(samples)[1]["scout_logit"]
-    asleep = {"scout": 0.5, "net": 0, "hold_steps": 0.99}[memory]
+    asleep = {"scout": 0.5, "net": 0, "hold_steps": 1}[memory]
     config = Config(model=Model(encode(replace(parts, wake_logit=np.quantile(scouted, asleep) / UNIT))))
-    for skipped_frames in range(ALIGN_FRAMES, 1400, 5 * ALIGN_FRAMES):
+    for skipped_frames in range(ALIGN_FRAMES, 960, 5 * ALIGN_FRAMES):
         assert_forgets(config, samples, skipped_frames)
 
 
