@@ -21,6 +21,10 @@ COMMANDS = {
     "evaluate": Entry("Score a detector against labels."),
     "tune": Entry("Choose detector settings on labelled recordings."),
     "train": Entry("Train a model for the chip.", extra="train"),
+    "study": Entry("Show how much a score depends on the way the data is split.", extra="study"),
+    "predict": Entry("Run the model that a study saved.", extra="study"),
+    "tag": Entry("Name the sounds in recordings: a second opinion.", extra="tag"),
+    "train-head": Entry("Train a head for tag.", extra="tag"),
     "simulate": Entry("Run the sensor's own C on this computer, fed from a file.", extra="device"),
     "device": Entry("Set up, watch and check a board over serial.", extra="device"),
     "station": Entry("Collect from sensors; see and label what they heard.", extra="station"),
@@ -36,7 +40,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,0 +1,1 @@
+"""The second opinion: a frozen pretrained backbone, and a small head that names what it hears."""
