@@ -28,6 +28,7 @@ COMMANDS = {
     "simulate": Entry("Run the sensor's own C on this computer, fed from a file.", extra="device"),
     "device": Entry("Set up, watch and check a board over serial.", extra="device"),
     "station": Entry("Collect from sensors; see and label what they heard.", extra="station"),
+    "loop": Entry("Gather labelled audio by a truth sensor; retrain and promote.", extra="loop"),
 }
 
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 from pydantic import Field, model_validator
 
-from host_twin.station import alarms, counts, labelling, listing, sensors
+from host_twin.station import alarms, counts, labelling, listing, rounds, sensors
 from host_twin.station.manifest import target_column
 from host_twin.station.messages import Count, Message, Name
 from host_twin.station.store import Db, now_ms, site_zone
@@ -129,6 +129,23 @@ def results(request: Request, target: Class = None) -> Response:
     ).fetchall()
     values = {"results": labelling.results(db, target), "waiting": labelling.count_waiting(db, target)}
     return page(request, "results.html", target=target, column=target_column(target), latest=latest, **values)
+
+
+@router.get("/loop")
+def loop(request: Request, target: Class = None) -> Response:
+    db = site_of(request).store.db
+    looped = rounds.classes(db)
+    target = target or next(iter(looped), counts.DEFAULT_CLASS)
+    return page(
+        request,
+        "loop.html",
+        target=target,
+        looped=looped,
+        history=[(row, rounds.intake(db, target, row["id"])) for row in rounds.history(db, target)],
+        pending=rounds.intake(db, target, None),
+        standing=rounds.standing(db, target),
+        waiting=labelling.count_waiting(db, target),
+    )
 
 
 @router.get("/sensors")
