@@ -17,6 +17,7 @@ from host_twin.binding import Config, Event
 from host_twin.cli.options import clock_options, detector_options, jobs_option
 from host_twin.cli.progress import Progress
 from host_twin.errors import SettingError
+from host_twin.recordings.formats import without_password
 from host_twin.replaying import FileReport, Found, Job, Watcher, scan
 from host_twin.replaying.summary import Summary
 from host_twin.replaying.writers import WRITERS, Writer, printable
@@ -133,7 +134,11 @@ def _plotter(request: Request, path: Path, watchers: list[Watcher]) -> Callable[
     watchers.append(overview)
     if not request.levels:
         watchers.append(Excerpts(request.lists, overview.consider))
-    name = "standard input" if request.paths[0] == "-" else Path(request.paths[0]).absolute().name
+    name = (
+        "standard input"
+        if request.paths[0] == "-"
+        else Path(without_password(request.paths[0])).absolute().name
+    )
     name += " and others" * (len(request.paths) > 1)
     return lambda summary: save_plot(path, overview, summary, request.config, name, request.tz)
 
@@ -144,6 +149,11 @@ def _scan(request: Request, watchers: list[Watcher]) -> Generator[Found | FileRe
         from host_twin.replaying.levels import scan_levels
 
         return scan_levels(request.paths, job, watchers)
+    skip = None
+    if request.clips:
+        from host_twin.replaying.clips import is_clip
+
+        skip = partial(is_clip, request.clips)
     return scan(
         request.paths,
         job,
@@ -151,6 +161,7 @@ def _scan(request: Request, watchers: list[Watcher]) -> Generator[Found | FileRe
         watchers=watchers,
         journal=request.resume,
         scheduler=request.scheduler,
+        skip=skip,
     )
 
 

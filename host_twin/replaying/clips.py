@@ -12,6 +12,7 @@ from host_twin.replaying.excerpts import Excerpt
 
 MAX_STEM_BYTES = 160
 
+_CLIP_NAME = re.compile(r"_\d+h\d\dm\d\ds_[\w.+-]+\.wav$")
 _DATE_BEFORE_TIME = re.compile(r"(?<!\d)(\d{4}-?\d\d-?\d\d)[_$T -]?(?=\d\d[-:._]?\d\d[-:._]?\d\d)")
 
 
@@ -32,6 +33,11 @@ def save_clip(folder: Path, excerpt: Excerpt) -> Path:
         if path.read_bytes() == content.getbuffer():
             break
     return path
+
+
+def is_clip(folder: Path, path: str) -> bool:
+    """Whether `save_clip` wrote this file. If `folder` lies among the recordings, it must not count again."""
+    return bool(_CLIP_NAME.search(path)) and Path(path).parent.resolve() == folder.resolve()
 
 
 def _name(excerpt: Excerpt) -> str:

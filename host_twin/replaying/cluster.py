@@ -1,30 +1,26 @@
 """Dask's workers as replay's workers. They need this package, and the recordings at the same paths."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from dataclasses import replace
 
 from dateutil.tz import gettz
 from distributed import Client, KilledWorker
 
 from host_twin.errors import InputError, SettingError
-from host_twin.replaying.reading import Job
-from host_twin.replaying.sharing import Workers
+from host_twin.replaying.reading import Reader, Steps
+from host_twin.replaying.sharing import Workers, read_shared
 
+BATCH_BYTES = 32 << 20
 CONNECT_S = 10
 WAIT_FOR_WORKER_S = 120
 
 
-def portable(job: Job) -> Job:
-    """The same job on any computer: "the local zone" means this one's."""
-    return replace(job, recorder_tz=job.recorder_tz or gettz())
-
-
-@contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
+def read_on_cluster(paths: Iterable[str], reader: Reader, address: str) -> Steps:
     """Dask gives the tasks of a worker that dies to another."""
+    # "The local zone" means this computer's, not a worker's.
+    reader.job = replace(reader.job, recorder_tz=reader.job.recorder_tz or gettz())
     try:
         client = Client(address, timeout=CONNECT_S, set_as_default=False)
     except OSError:
@@ -34,7 +30,9 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     with client:
         try:
             client.wait_for_workers(1, timeout=WAIT_FOR_WORKER_S)
-            yield Workers(client.get_executor(pure=False), max(2, sum(client.nthreads().values())), math.inf)
+            threads = max(2, sum(client.nthreads().values()))
+            workers = Workers(client.get_executor(pure=False), threads, BATCH_BYTES, math.inf)
+            yield from read_shared(paths, reader, workers)
         except TimeoutError:
             raise InputError(f"{address}: the cluster had no worker for {WAIT_FOR_WORKER_S} s") from None
         except KilledWorker:

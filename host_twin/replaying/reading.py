@@ -5,7 +5,7 @@ Files that follow one another without a gap form a *run*, which one detector hea
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from itertools import chain, islice
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from host_twin.binding import ALIGN_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ, Analyser, Config
 from host_twin.errors import InputError
 from host_twin.recordings import Recording, open_recording
+from host_twin.recordings.formats import without_password
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -92,6 +93,8 @@ class Seam:
 
 FRESH = Seam()
 
+Steps = Generator[Step | Seam, None, None]
+
 
 def tail_size(position: int, config: Config) -> int:
     """How many samples before `position` a fresh analyser must hear to go on with the same bits."""
@@ -145,7 +148,7 @@ class Reader:
         self._threads = threads
         self._folder = "" if folder and folder == os.getcwd() else folder  # noqa: PTH109
 
-    def read_all(self, paths: Iterable[str]) -> Iterator[Step | Seam]:
+    def read_all(self, paths: Iterable[str]) -> Steps:
         """The steps of each file, and after them the seam from which work could resume."""
         for path in paths:
             yield from self.read(path)
@@ -157,7 +160,7 @@ class Reader:
                 yield from self._read(path, recording)
         except InputError as error:
             self.seam = FRESH
-            yield FileReport(path, 0.0, None, None, self._as_given(str(error), path))
+            yield FileReport(without_password(path), 0.0, None, None, self._as_given(str(error), path))
 
     def open(self, path: str) -> Recording:
         """Also ends the run, unless this file goes on with it."""
@@ -181,7 +184,9 @@ class Reader:
         return problem.replace(self._located(path), path, 1)
 
     def _read(self, path: str, recording: Recording) -> Iterator[Step]:
-        yield Opened(path, recording.seconds, recording.start, recording.gain_db, self.seam.position)
+        yield Opened(
+            without_password(path), recording.seconds, recording.start, recording.gain_db, self.seam.position
+        )
         long = recording.seconds is None or recording.seconds * RATE_HZ > SHARED_BLOCK_SAMPLES
         threads = self._threads if long and not recording.live else 1
         blocks = recording.blocks(block_samples(threads))
@@ -190,7 +195,9 @@ class Reader:
             yield step
         self.pass_over(recording)
         problem = recording.problem and self._as_given(recording.problem, path)
-        yield FileReport(path, recording.seconds or 0.0, recording.start, recording.recorder, problem)
+        yield FileReport(
+            without_password(path), recording.seconds or 0.0, recording.start, recording.recorder, problem
+        )
 
 
 def peek(paths: Iterable[str]) -> tuple[Iterator[str], bool]:

@@ -2,8 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any
@@ -11,15 +11,14 @@ from typing import Any
 from host_twin.binding import Config, Event
 from host_twin.errors import InputError, RecordingWarning, SettingError
 from host_twin.recordings import find_recordings
-from host_twin.recordings.formats import is_url
+from host_twin.recordings.formats import is_url, without_password
 from host_twin.replaying.deciding import Deciding, Found, Watcher
-from host_twin.replaying.reading import FileReport, Job, Reader, Seam, Step, peek
+from host_twin.replaying.reading import FileReport, Job, Reader, peek
 
 PathName = str | os.PathLike[str]
 
 MAX_JOBS = 256
 MAX_DEFAULT_JOBS = 8
-MAX_SHARED_FILE_BYTES = 64 << 20
 
 
 def default_jobs() -> int:
@@ -35,67 +34,62 @@ def scan(
     watchers: Sequence[Watcher] = (),
     journal: PathName | None = None,
     scheduler: str | None = None,
+    skip: Callable[[str], bool] | None = None,
 ) -> Generator[Found | FileReport, None, None]:
     """Every event, `other` included, and a report on every file, in flat memory. A bad file never stops it.
 
     An event that is still open when its file ends comes after that file's report. Items that `journal`
     already holds come first, without their frames. `scheduler` is the address of a Dask cluster.
+    `skip` says which files in folders to leave out.
     """
     jobs = default_jobs() if jobs is None else jobs
     if not 1 <= jobs <= MAX_JOBS:
         raise SettingError(f"jobs is {jobs}; it must be from 1 to {MAX_JOBS}")
     names = [os.fspath(path) for path in paths]
-    files, several = peek(find_recordings(names))
-    if several and job.start and not job.join:
+    if job.start and not job.join and peek(find_recordings(names))[1]:
         raise SettingError("--start gives the time of one recording: name one file, or add --join")
-    with_samples = any(watcher.needs_samples for watcher in watchers)
-    if scheduler and with_samples:
+    if scheduler and any(watcher.needs_samples for watcher in watchers):
         raise SettingError("--clips and --plot need the audio here, so they cannot go with --scheduler")
     if journal and any(name == "-" or is_url(name) for name in names):
         raise SettingError("--resume needs files, since a stream cannot be read again")
 
-    def items(files: Iterator[str]) -> Generator[Found | FileReport, None, None]:
-        deciding, reader = Deciding(job.config, watchers), Reader(job, threads=jobs)
-        with ExitStack() as stack:
-            follow = deciding.follow
-            if journal:
-                from host_twin.replaying.journal import open_journal
+    def find() -> Iterator[str]:
+        return (path for path in find_recordings(names) if not (skip and skip(path)) or path in names)
 
-                kept = stack.enter_context(open_journal(journal, deciding, job, with_samples))
-                files = islice(files, kept.rewind(find_recordings(names)), None)
-                yield from kept.recall()
-                reader.seam, follow = kept.restore(), kept.follow
-            if scheduler:
-                steps = _read_on_cluster(files, reader, scheduler, stack)
-            elif several and jobs > 1 and not with_samples:
-                steps = _read_in_parallel(files, reader, jobs, stack)
-            else:
-                steps = reader.read_all(files)
-            yield from follow(steps)
-
-    return items(files)  # so that a wrong call is refused at once
+    return _scan(find, job, jobs, watchers, journal, scheduler)
 
 
-def _read_in_parallel(
-    files: Iterable[str], reader: Reader, jobs: int, stack: ExitStack
-) -> Iterator[Step | Seam]:
-    from concurrent.futures import ThreadPoolExecutor
+def _scan(
+    find: Callable[[], Iterator[str]],
+    job: Job,
+    jobs: int,
+    watchers: Sequence[Watcher],
+    journal: PathName | None,
+    scheduler: str | None,
+) -> Generator[Found | FileReport, None, None]:
+    deciding, reader, files = Deciding(job.config, watchers), Reader(job, threads=jobs), find()
+    with_samples = any(watcher.needs_samples for watcher in watchers)
+    with ExitStack() as stack:
+        follow = deciding.follow
+        if journal:
+            from host_twin.replaying.journal import open_journal
 
-    from host_twin.replaying.sharing import Workers, read_shared
+            kept = stack.enter_context(open_journal(journal, deciding, job, with_samples))
+            files = islice(files, kept.rewind(find()), None)
+            yield from kept.recall()
+            reader.seam, follow = kept.restore(), kept.follow
+        files, several = peek(files)
+        if scheduler:
+            from host_twin.replaying.cluster import read_on_cluster
 
-    pool = ThreadPoolExecutor(jobs)
-    stack.callback(pool.shutdown, cancel_futures=True)
-    return read_shared(files, reader, Workers(pool, jobs, MAX_SHARED_FILE_BYTES))
+            steps = read_on_cluster(files, reader, scheduler)
+        elif several and jobs > 1 and not with_samples:
+            from host_twin.replaying.sharing import read_on_threads
 
-
-def _read_on_cluster(
-    files: Iterable[str], reader: Reader, address: str, stack: ExitStack
-) -> Iterator[Step | Seam]:
-    from host_twin.replaying.cluster import cluster_workers, portable
-    from host_twin.replaying.sharing import read_shared
-
-    reader.job = portable(reader.job)
-    return read_shared(files, reader, stack.enter_context(cluster_workers(address)))
+            steps = read_on_threads(files, reader, jobs)
+        else:
+            steps = reader.read_all(files)
+        yield from follow(stack.enter_context(closing(steps)))
 
 
 def replay(
@@ -127,7 +121,7 @@ def replay(
             if all or item.event.label != "other":
                 events.append(item.event)
         elif item.problem:
-            if not item.seconds and item.path in names:
+            if not item.seconds and item.path in map(without_password, names):
                 raise InputError(item.problem)
             warnings.warn(item.problem, RecordingWarning, stacklevel=2)
     return events

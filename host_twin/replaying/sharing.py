@@ -5,19 +5,22 @@ silence for the audio before. The few frames that this spoils are analysed again
 and a batch whose place was guessed wrongly is read again. So the evidence is that of a single reader.
 """
 
+import math
 import os
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
 from host_twin.binding import ALIGN_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ
 from host_twin.errors import InputError
+from host_twin.recordings import open_recording
 from host_twin.replaying.reading import (
     FRESH,
     NO_SAMPLES,
@@ -29,18 +32,22 @@ from host_twin.replaying.reading import (
     Samples,
     Seam,
     Step,
+    Steps,
     analyser_at,
     tail_size,
 )
 
 BATCH_FILES = 64
-BATCH_BYTES = 16 << 20
+THREAD_BATCH_BYTES = 4 << 20
+THREAD_MAX_FILE_S = 2 * 3600 + 60
 
 
 class Workers(NamedTuple):
     executor: Executor
     number: int
-    max_file_bytes: float  # a larger file is streamed here, since a batch's evidence is held whole
+    batch_bytes: int
+    max_file_s: float  # a longer file is streamed here, since a batch's evidence is held whole
+    stop: Event | None = None  # tells threads to drop their batches
 
 
 class Batch(NamedTuple):
@@ -54,13 +61,15 @@ class Result(NamedTuple):
     seam: Seam
 
 
-def read_batch(job: Job, guess: Seam, folder: str, paths: list[str]) -> Result:
+def read_batch(job: Job, guess: Seam, folder: str, paths: list[str], stop: Event | None) -> Result:
     """A worker's task. Relative paths start from `folder`."""
     silence = np.zeros(tail_size(guess.position, job.config), np.int16)
     reader = Reader(job, replace(guess, tail=silence), folder=folder)
     steps: list[Step] = []
     head, wanted = NO_SAMPLES, _head_size(job)
     for step in chain.from_iterable(map(reader.read, paths)):
+        if stop and stop.is_set():
+            raise CancelledError
         if isinstance(step, Opened) and not step.position:
             wanted = 0
         if isinstance(step, Analysed):
@@ -75,9 +84,20 @@ def _head_size(job: Job) -> int:
     return (job.config.context_frames + ALIGN_FRAMES) * HOP_SAMPLES + FRAME_SAMPLES
 
 
-def read_shared(paths: Iterable[str], reader: Reader, workers: Workers) -> Iterator[Step | Seam]:
+def read_on_threads(paths: Iterable[str], reader: Reader, threads: int) -> Steps:
+    stop = Event()
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            yield from read_shared(
+                paths, reader, Workers(pool, threads, THREAD_BATCH_BYTES, THREAD_MAX_FILE_S, stop)
+            )
+        finally:
+            stop.set()
+
+
+def read_shared(paths: Iterable[str], reader: Reader, workers: Workers) -> Steps:
     """What `reader.read_all(paths)` gives."""
-    batches, folder = _batches(paths, workers.max_file_bytes), os.getcwd()  # noqa: PTH109
+    batches, folder = _batches(paths, workers), os.getcwd()  # noqa: PTH109
     ahead: deque[tuple[Batch, Seam, Future[Result] | None]] = deque()
     again: deque[Batch] = deque()
     guess = reader.seam
@@ -85,7 +105,14 @@ def read_shared(paths: Iterable[str], reader: Reader, workers: Workers) -> Itera
         while len(ahead) < 2 * workers.number and (
             batch := again.popleft() if again else next(batches, None)
         ):
-            task = (read_batch, reader.job, replace(guess, tail=NO_SAMPLES), folder, batch.paths)
+            task = (
+                read_batch,
+                reader.job,
+                replace(guess, tail=NO_SAMPLES),
+                folder,
+                batch.paths,
+                workers.stop,
+            )
             ahead.append((batch, guess, None if batch.streamed else workers.executor.submit(*task)))
             guess = _guess_after(batch.paths, guess, reader.job)
         if not ahead:
@@ -100,7 +127,8 @@ def read_shared(paths: Iterable[str], reader: Reader, workers: Workers) -> Itera
         if future:  # the later guesses were built on this one
             again.extendleft(later for later, _, _ in reversed(ahead))
             for _, _, stale in ahead:
-                _ = stale and stale.cancel()
+                if stale:
+                    stale.cancel()
             ahead.clear()
             guess = reader.seam
 
@@ -157,14 +185,22 @@ def _size(path: str) -> int | None:
     return status.st_size if path != "-" and stat.S_ISREG(status.st_mode) else None
 
 
-def _batches(paths: Iterable[str], max_file_bytes: float) -> Iterator[Batch]:
+def _is_longer(path: str, limit_s: float) -> bool:
+    try:
+        with open_recording(path) as recording:
+            return (recording.seconds or math.inf) > limit_s
+    except InputError:
+        return False
+
+
+def _batches(paths: Iterable[str], workers: Workers) -> Iterator[Batch]:
     """The first batches are small, so that a few files keep every worker busy too."""
     batch: list[str] = []
     held = 0
     for seen, path in enumerate(paths):
         size = _size(path)
-        streamed = size is None or size > max_file_bytes
-        if batch and (streamed or held >= BATCH_BYTES or len(batch) >= min(BATCH_FILES, seen // 8)):
+        streamed = size is None or (size > workers.batch_bytes and _is_longer(path, workers.max_file_s))
+        if batch and (streamed or held >= workers.batch_bytes or len(batch) >= min(BATCH_FILES, seen // 8)):
             yield Batch(batch)
             batch, held = [], 0
         if streamed:

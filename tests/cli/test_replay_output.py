@@ -119,6 +119,20 @@ def test_clips_of_files_with_one_name_do_not_replace_each_other(run_replay, scen
         assert len(list(Path("clips").iterdir())) == 4
 
 
+def test_clips_saved_among_the_recordings_are_not_counted_again(run_replay):
+    expected = run_replay(".").stdout
+    assert [run_replay(".", "--clips", "clips").stdout for _ in range(2)] == [expected] * 2
+
+
+def test_the_password_of_a_stream_is_not_written(run_replay, monkeypatch):
+    monkeypatch.setattr(
+        "host_twin.replaying.reading.open_recording", lambda *_, **__: open_recording("street.wav")
+    )
+    result = run_replay("rtsp://me:secret@camera", "--format", "csv", "--plot", "plot.svg")
+    assert "rtsp://camera," in result.stdout
+    assert "secret" not in result.stdout + Path("plot.svg").read_text()
+
+
 def red_share(path):
     pixels = imread(path)[200:450, :, :3]
     return np.mean(abs(pixels - np.array([0xDD, 0x2C, 0x45]) / 255).max(axis=2) < 0.01)

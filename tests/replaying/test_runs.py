@@ -10,7 +10,7 @@ import pytest
 from scipy.signal import resample_poly
 
 from host_twin import Config, Detector, InputError, RecordingWarning, SettingError, replay
-from host_twin.replaying import Job, Watcher, reading, scan, scanning, sharing
+from host_twin.replaying import Job, Watcher, reading, scan, sharing
 from host_twin.synthesis import RATE
 
 NOON = datetime(2026, 5, 17, 12, tzinfo=UTC)
@@ -65,7 +65,8 @@ def test_joined_files_give_the_bits_of_one_file(save, street, jobs, files):
 
 
 def test_workers_agree_with_one_reader_on_a_mixed_folder(save, street, tmp_path, monkeypatch):
-    monkeypatch.setattr(scanning, "MAX_SHARED_FILE_BYTES", 25 * RATE * 2)
+    monkeypatch.setattr(sharing, "THREAD_BATCH_BYTES", 1 << 19)
+    monkeypatch.setattr(sharing, "THREAD_MAX_FILE_S", 26)
     cut(save, street, [0, 15, 30, 60, 75, 100])
     cut(save, street, [0, 20, 40, 60], lambda at: stamped(at + 500))
     cut(save, street, range(0, 100, 9), lambda at: f"clip{at}.flac")
