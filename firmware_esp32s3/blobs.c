@@ -15,7 +15,7 @@ static uint32_t load(void *context, const char *name, void *bytes, uint32_t capa
 }
 
 /* If it fails, so does every call with the handle, and the status says that storage is failing. */
-void blobs_open(ss_port *port) {
+void fw_blobs_open(ss_port *port) {
     if (nvs_flash_init() == ESP_ERR_NVS_NO_FREE_PAGES) { /* another firmware's leftovers */
         nvs_flash_erase();
         nvs_flash_init();

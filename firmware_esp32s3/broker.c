@@ -56,7 +56,7 @@ static const char *or_null(const char *text) {
     return *text ? text : NULL;
 }
 
-void broker_join(const ss_connections *connections) {
+void fw_broker_join(const ss_connections *connections) {
     const esp_mqtt_client_config_t config = {
         .broker = {.address.uri = connections->mqtt_url,
                    .verification.crt_bundle_attach = esp_crt_bundle_attach},
@@ -80,7 +80,7 @@ void broker_join(const ss_connections *connections) {
     }
 }
 
-void broker_leave(void) {
+void fw_broker_leave(void) {
     if (client) {
         if (state == SS_BROKER_UP) { /* a broker drops the will of a client that says goodbye */
             esp_mqtt_client_publish(client, settings->mqtt_will_topic, "offline", 0, 0, true);
@@ -98,8 +98,8 @@ void broker_leave(void) {
     sent = 0;
 }
 
-void broker_publish(uint16_t id, const char *topic, const char *payload, uint32_t size,
-                    bool retain) {
+void fw_broker_publish(uint16_t id, const char *topic, const char *payload, uint32_t size,
+                       bool retain) {
     if (state != SS_BROKER_UP) {
         return;
     }
@@ -109,7 +109,7 @@ void broker_publish(uint16_t id, const char *topic, const char *payload, uint32_
     }
 }
 
-void broker_vitals(ss_vitals *vitals) {
+void fw_broker_vitals(ss_vitals *vitals) {
     const unsigned latest = acknowledged, pair = sent;
     vitals->broker = (ss_broker)state;
     vitals->mqtt_session = session;

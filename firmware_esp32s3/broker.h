@@ -1,17 +1,18 @@
-/* MQTT. Only broker_vitals may be called outside the network's task: the rest can wait seconds. */
+/* MQTT. Only fw_broker_vitals may be called outside the network's task: the rest can wait seconds.
+ */
 #ifndef BROKER_H
 #define BROKER_H
 
 #include "siren_sensor.h"
 
-/* `connections` must last until broker_leave. The client reconnects by itself. */
-void broker_join(const ss_connections *connections);
-void broker_leave(void);
+/* `connections` must last until fw_broker_leave. The client reconnects by itself. */
+void fw_broker_join(const ss_connections *connections);
+void fw_broker_leave(void);
 
 /* Once the broker has the message, `id` shows as `mqtt_acked`. */
-void broker_publish(uint16_t id, const char *topic, const char *payload, uint32_t size,
-                    bool retain);
+void fw_broker_publish(uint16_t id, const char *topic, const char *payload, uint32_t size,
+                       bool retain);
 
-void broker_vitals(ss_vitals *vitals);
+void fw_broker_vitals(ss_vitals *vitals);
 
 #endif

@@ -36,7 +36,7 @@ static uint32_t cycles(void *context) {
     return esp_cpu_get_cycle_count();
 }
 
-void clock_open(ss_port *port) {
+void fw_clock_open(ss_port *port) {
     port->uptime_ms = uptime_ms;
     port->unix_ms = unix_ms;
     port->utc_offset_s = utc_offset_s;

@@ -37,7 +37,7 @@ static int queue_log(const char *format, va_list arguments) {
     return size;
 }
 
-void console_open(ss_port *port) {
+void fw_console_open(ss_port *port) {
     usb_serial_jtag_driver_config_t usb = {.tx_buffer_size = BUFFER_BYTES,
                                            .rx_buffer_size = BUFFER_BYTES};
     const uart_config_t uart = {.baud_rate = CONFIG_ESP_CONSOLE_UART_BAUDRATE,
@@ -54,7 +54,7 @@ void console_open(ss_port *port) {
     port->serial_write = write_line;
 }
 
-void console_take_log(void) {
+void fw_console_take_log(void) {
     log_lines = xQueueCreate(LOG_LINES, LOG_LINE_BYTES);
     ESP_ERROR_CHECK(log_lines ? ESP_OK : ESP_ERR_NO_MEM);
     esp_log_set_vprintf(queue_log);
@@ -65,7 +65,7 @@ static int read_either(char *bytes) {
     return size > 0 ? size : uart_read_bytes(UART_NUM_0, bytes, CHUNK_BYTES, 0);
 }
 
-void console_drain(ss_sensor *sensor) {
+void fw_console_drain(ss_sensor *sensor) {
     char bytes[CHUNK_BYTES];
     for (int size, total = 0; total < BUFFER_BYTES && (size = read_either(bytes)) > 0;
          total += size) {

@@ -67,7 +67,7 @@ static bool append(void *context, const char *name, const void *bytes, uint32_t 
     return true;
 }
 
-int files_open_for_reading(const char *name) {
+int fw_files_open_for_reading(const char *name) {
     return open(path_of(name).text, O_RDONLY);
 }
 
@@ -76,7 +76,7 @@ static int32_t read_part(void *context, const char *name, uint32_t offset, void 
     if (is_growing(name) && !close_growing()) {
         return -1;
     }
-    const int descriptor = files_open_for_reading(name);
+    const int descriptor = fw_files_open_for_reading(name);
     if (descriptor < 0) {
         return errno == ENOENT ? 0 : -1;
     }
@@ -116,7 +116,7 @@ static void list(void *context, ss_visit visit, void *visitor) {
 }
 
 /* If it cannot mount, every append fails, and the status says that storage is failing. */
-void files_open(ss_port *port) {
+void fw_files_open(ss_port *port) {
     const esp_partition_t *partition =
         esp_partition_find_first(ESP_PARTITION_TYPE_DATA, ESP_PARTITION_SUBTYPE_ANY, PARTITION);
     ESP_ERROR_CHECK(partition ? ESP_OK : ESP_ERR_NOT_FOUND);

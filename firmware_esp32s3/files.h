@@ -2,6 +2,6 @@
 #define FILES_H
 
 /* Opens a file of the spool, from any task. Returns a descriptor, or a negative number. */
-int files_open_for_reading(const char *name);
+int fw_files_open_for_reading(const char *name);
 
 #endif

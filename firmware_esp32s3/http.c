@@ -37,7 +37,7 @@ static bool send_bytes(esp_http_client_handle_t client, const char *bytes, uint3
 
 static void send_file(esp_http_client_handle_t client, const char *name, uint32_t size) {
     static char chunk[CHUNK_BYTES];
-    const int file = files_open_for_reading(name);
+    const int file = fw_files_open_for_reading(name);
     if (file < 0) {
         return;
     }
@@ -134,7 +134,7 @@ static int32_t result(void *context, uint32_t *reply_size) {
     return status;
 }
 
-void http_open(ss_port *port) {
+void fw_http_open(ss_port *port) {
     requests = xQueueCreate(1, sizeof(const ss_request *));
     const bool ready = requests && xTaskCreatePinnedToCore(serve, "http", STACK_BYTES, NULL,
                                                            PRIORITY, NULL, NETWORK_CORE) == pdPASS;

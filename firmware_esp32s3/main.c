@@ -79,14 +79,14 @@ static void open_port(ss_port *port) {
         .restart = restart,
     };
     allocate_ring(port); /* first, while the heap is in one piece */
-    microphone_open(port);
-    console_open(port);
-    clock_open(port);
-    blobs_open(port);
-    files_open(port);
-    model_slots_open(port);
-    network_open(port);
-    http_open(port);
+    fw_microphone_open(port);
+    fw_console_open(port);
+    fw_clock_open(port);
+    fw_blobs_open(port);
+    fw_files_open(port);
+    fw_model_slots_open(port);
+    fw_network_open(port);
+    fw_http_open(port);
 }
 
 static void run_sensor(void *unused) {
@@ -100,13 +100,13 @@ static void run_sensor(void *unused) {
     ss_sensor *sensor = ss_start(&memory, &port);
     bootloader_random_disable();
 
-    console_take_log();
-    network_start();
-    microphone_start();
+    fw_console_take_log();
+    fw_network_start();
+    fw_microphone_start();
     ESP_ERROR_CHECK(esp_task_wdt_add(NULL));
     for (;;) {
-        microphone_drain(sensor);
-        console_drain(sensor);
+        fw_microphone_drain(sensor);
+        fw_console_drain(sensor);
         const bool busy = ss_poll(sensor);
         esp_task_wdt_reset();
         vTaskDelay(pdMS_TO_TICKS(busy ? BUSY_PAUSE_MS : IDLE_PAUSE_MS));

@@ -79,7 +79,7 @@ static void select_slot(void *context, bool right) {
     ESP_ERROR_CHECK(i2s_channel_enable(channel));
 }
 
-void microphone_open(ss_port *port) {
+void fw_microphone_open(ss_port *port) {
     i2s_chan_config_t config = I2S_CHANNEL_DEFAULT_CONFIG(I2S_NUM_0, I2S_ROLE_MASTER);
     config.dma_desc_num = BUFFERS;
     config.dma_frame_num = BUFFER_SAMPLES;
@@ -90,12 +90,12 @@ void microphone_open(ss_port *port) {
     port->select_slot = select_slot;
 }
 
-void microphone_start(void) {
+void fw_microphone_start(void) {
     ESP_ERROR_CHECK(i2s_channel_enable(channel));
 }
 
 /* Reads whole buffers: the driver abandons a part-read one without telling anyone. */
-void microphone_drain(ss_sensor *sensor) {
+void fw_microphone_drain(ss_sensor *sensor) {
     static sample samples[BUFFER_SAMPLES];
     static uint32_t reported_buffers;
     for (int i = 0; i < BUFFERS; i++) {

@@ -27,7 +27,7 @@ static const void *map_slot(void *context, uint32_t slot) {
     return mappings[slot];
 }
 
-void model_slots_open(ss_port *port) {
+void fw_model_slots_open(ss_port *port) {
     for (int slot = 0; slot < SS_MODEL_SLOTS; slot++) {
         esp_partition_mmap_handle_t never_unmapped;
         partitions[slot] = esp_partition_find_first(ESP_PARTITION_TYPE_DATA,

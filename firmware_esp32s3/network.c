@@ -43,32 +43,32 @@ static void start_services(const ss_connections *connections) {
         ESP_ERROR_CHECK_WITHOUT_ABORT(esp_netif_sntp_init(&config));
     }
     if (*connections->mqtt_url) {
-        broker_join(connections);
+        fw_broker_join(connections);
     }
 }
 
 static void run_network(void *unused) {
     plan *current = NULL;
     bool services_started = false;
-    wifi_open();
+    fw_wifi_open();
     for (;;) {
         plan *next = atomic_exchange(&next_plan, NULL);
         if (next) {
-            broker_leave();
+            fw_broker_leave();
             esp_netif_sntp_deinit();
             services_started = false;
             free(current);
             current = next;
-            wifi_join(current->connections.wifi_ssid, current->connections.wifi_password);
+            fw_wifi_join(current->connections.wifi_ssid, current->connections.wifi_password);
             plan_in_force = current->number;
         }
-        if (wifi_tend() && current && !services_started) {
+        if (fw_wifi_tend() && current && !services_started) {
             start_services(&current->connections);
             services_started = true;
         }
         message *item;
         if (xQueueReceive(messages, &item, pdMS_TO_TICKS(TEND_MS))) {
-            broker_publish(item->id, item->topic, item->payload, item->size, item->retain);
+            fw_broker_publish(item->id, item->topic, item->payload, item->size, item->retain);
             free(item);
         }
     }
@@ -104,8 +104,8 @@ static void change_connections(void *context, const ss_connections *connections)
 
 static void get_vitals(void *context, ss_vitals *vitals) {
     const bool up_to_date = plan_in_force == plans_made;
-    wifi_vitals(vitals);
-    broker_vitals(vitals);
+    fw_wifi_vitals(vitals);
+    fw_broker_vitals(vitals);
     if (!up_to_date || !wants_wifi) { /* those two still speak of the old settings */
         vitals->network = wants_wifi ? SS_NETWORK_JOINING : SS_NETWORK_OFF;
         vitals->broker = SS_BROKER_JOINING;
@@ -132,7 +132,7 @@ static uint32_t publish(void *context, const char *topic, const char *payload, u
     return last_id;
 }
 
-void network_open(ss_port *port) {
+void fw_network_open(ss_port *port) {
     messages = xQueueCreate(QUEUED_MESSAGES, sizeof(message *));
     ESP_ERROR_CHECK(messages ? ESP_OK : ESP_ERR_NO_MEM);
     port->connect = change_connections;
@@ -140,7 +140,7 @@ void network_open(ss_port *port) {
     port->mqtt_publish = publish;
 }
 
-void network_start(void) {
+void fw_network_start(void) {
     const BaseType_t created = xTaskCreatePinnedToCore(run_network, "network", STACK_BYTES, NULL,
                                                        PRIORITY, NULL, NETWORK_CORE);
     ESP_ERROR_CHECK(created == pdPASS ? ESP_OK : ESP_ERR_NO_MEM);

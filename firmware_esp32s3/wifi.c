@@ -55,7 +55,7 @@ static void on_event(void *unused, esp_event_base_t base, int32_t id, void *data
     }
 }
 
-void wifi_open(void) {
+void fw_wifi_open(void) {
     const wifi_init_config_t config = WIFI_INIT_CONFIG_DEFAULT();
     ESP_ERROR_CHECK(esp_netif_init());
     ESP_ERROR_CHECK(esp_event_loop_create_default());
@@ -68,7 +68,7 @@ void wifi_open(void) {
     ESP_ERROR_CHECK(esp_wifi_set_ps(WIFI_PS_NONE));
 }
 
-void wifi_join(const char *ssid, const char *password) {
+void fw_wifi_join(const char *ssid, const char *password) {
     if (radio_is_on) {
         esp_wifi_stop();
     }
@@ -96,7 +96,7 @@ void wifi_join(const char *ssid, const char *password) {
     radio_is_on = ESP_ERROR_CHECK_WITHOUT_ABORT(esp_wifi_start()) == ESP_OK;
 }
 
-bool wifi_tend(void) {
+bool fw_wifi_tend(void) {
     const bool up = radio_is_on && state == SS_NETWORK_UP;
     int rssi = 0;
     if (up) {
@@ -109,7 +109,7 @@ bool wifi_tend(void) {
     return up;
 }
 
-void wifi_vitals(ss_vitals *vitals) {
+void fw_wifi_vitals(ss_vitals *vitals) {
     vitals->network = (ss_network)state;
     vitals->rssi_dbm = rssi_dbm;
 }

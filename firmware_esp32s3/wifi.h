@@ -1,17 +1,18 @@
-/* Joins a network and keeps trying. Only wifi_vitals may be called outside the network's task. */
+/* Joins a network and keeps trying. Only fw_wifi_vitals may be called outside the network's task.
+ */
 #ifndef WIFI_H
 #define WIFI_H
 
 #include "siren_sensor.h"
 
-void wifi_open(void);
+void fw_wifi_open(void);
 
 /* Leaves any earlier network. An empty name turns the radio off. */
-void wifi_join(const char *ssid, const char *password);
+void fw_wifi_join(const char *ssid, const char *password);
 
 /* Call it often. Returns whether the network is up. */
-bool wifi_tend(void);
+bool fw_wifi_tend(void);
 
-void wifi_vitals(ss_vitals *vitals);
+void fw_wifi_vitals(ss_vitals *vitals);
 
 #endif
