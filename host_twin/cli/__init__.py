@@ -29,6 +29,7 @@ COMMANDS = {
     "device": Entry("Set up, watch and check a board over serial.", extra="device"),
     "station": Entry("Collect from sensors; see and label what they heard.", extra="station"),
     "loop": Entry("Gather labelled audio by a truth sensor; retrain and promote.", extra="loop"),
+    "listen": Entry("Count sirens live from a sound card.", extra="device"),
 }
 
 

@@ -66,8 +66,13 @@ static void try_other_slot(ss_sensor *sensor) {
 /* A verdict is about the stretch that has just passed. */
 static void judge_health(ss_sensor *sensor) {
     ss_listener *listener = &sensor->listener;
-    const ss_health found = ss_health_verdict(&listener->tally);
-    const ss_health health = listener->just_switched ? listener->health : found;
+    ss_health health = ss_health_verdict(&listener->tally);
+    if (listener->just_switched) {
+        health = listener->health;
+    } else if (listener->bridged_samples > MAX_BRIDGED_SAMPLES) {
+        health = SS_MIC_STALLED;
+    }
+    listener->bridged_samples = 0;
     listener->just_switched = false;
     if (ss_is_deaf(health)) {
         close_heard(sensor, listener->position - SS_HEALTH_SAMPLES);
@@ -198,6 +203,7 @@ void ss_listener_start(ss_sensor *sensor) {
     ss_listener *listener = &sensor->listener;
     sd_init(&sensor->detector);
     memset(&listener->tally, 0, sizeof listener->tally);
+    listener->bridged_samples = 0;
     listener->origin = listener->heard_from = listener->position;
     listener->running = true;
 }
@@ -221,6 +227,7 @@ void ss_lose(ss_sensor *sensor, uint32_t count) {
     } else {
         for (uint32_t size; count; count -= size) {
             size = (uint32_t)ss_least(count, CAPTURE_SAMPLES);
+            listener->bridged_samples += size;
             ss_feed(sensor, SILENCE, size);
         }
     }

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t idle_polls;
     uint32_t ring_head;
     uint32_t warm_samples;
+    uint32_t bridged_samples; /* since the last verdict */
     uint32_t silent_verdicts;
     ss_dc_filter dc;
     ss_health_tally tally;

@@ -21,7 +21,7 @@ static const struct {
     {"stuck", "it sends one value; check the clock wires and the type of microphone"},
     {"wrapped", "its bits are shifted; check the I2S format, and shorten the wires"},
     {"doubled", "each sample comes twice; it needs 32-bit slots"},
-    {"stalled", "no audio arrives"},
+    {"stalled", "little or no audio arrives"},
 };
 
 int16_t ss_convert_word(ss_dc_filter *filter, int32_t word) {

@@ -6,7 +6,7 @@
 #include "home_assistant.h"
 
 #define EARLIEST_UNIX_MS 946684800000u /* 2000 */
-#define LATEST_UNIX_MS 7258118400000u   /* 2200 */
+#define LATEST_UNIX_MS 7258118400000u  /* 2200 */
 
 typedef char the_sensor_fits_its_memory[sizeof(ss_sensor) <= sizeof(ss_memory) ? 1 : -1];
 

@@ -1,5 +1,6 @@
 """A sensor with this computer as its board."""
 
+import math
 import secrets
 import threading
 import time
@@ -28,16 +29,25 @@ POLLS_AT_ONCE = 16  # under the number after which the sensor may call a microph
 WATCH_S = 0.25
 
 TROUBLES = {
-    ("station", "unreachable"): "The station does not answer",
-    ("station", "certificate"): "The station's certificate is not trusted",
-    ("station", "not_a_station"): "The station's address answers, but not as a station",
-    ("station", "busy"): "The station cannot take anything now",
-    ("broker", "unreachable"): "The MQTT broker does not answer",
+    ("station", "unreachable"): "The station does not answer; trying again.",
+    ("station", "certificate"): "The station's certificate is not trusted; trying again.",
+    ("station", "not_a_station"): "The station's address answers, but not as a station; trying again.",
+    ("station", "busy"): "The station cannot take anything now; trying again.",
+    ("broker", "unreachable"): "The MQTT broker does not answer; trying again.",
+    ("storage", "failing"): "The state folder cannot be written, so events are being lost.",
+    (
+        "microphone",
+        "dead",
+    ): "The input is silent. Is it muted, or does this program lack permission to use it?",
+    ("microphone", "stuck"): "The input gives one constant value.",
+    ("microphone", "stalled"): "No audio arrives from the input.",
+    ("microphone", "wrapped"): "The input's samples overflow; turn it down.",
+    ("microphone", "doubled"): "The input repeats every sample.",
+    ("microphone", "clipping"): "The input is clipping; turn it down.",
 }
 REFUSALS = {
     ("station", "wrong_token"): "the station refuses the token in SIREN_TWIN_TOKEN",
     ("broker", "wrong_password"): "the MQTT broker refuses the user name or password",
-    ("storage", "newer"): "a later version of siren-twin wrote this folder",
 }
 
 
@@ -61,7 +71,8 @@ def _version() -> str:
 class Host:
     """Owns the state folder, the links and the sensor. Use it in a `with`.
 
-    `on_record` gets each `event` record as it happens, and `on_message` a sentence about trouble.
+    `on_record` gets each `event` record as it happens, and `on_message` a sentence about any trouble
+    with the parts of the status that are `watched`.
     """
 
     def __init__(
@@ -79,7 +90,8 @@ class Host:
         self._config, self._on_message = config, on_message
         self._woken = threading.Event()
         self._troubles: set[tuple[str, str]] = set()
-        self._watched = 0.0
+        self._watched_at = 0.0
+        self.watched = ["station", "broker"]
         self.clock = HostClock()
         with ExitStack() as stack:
             wake = self._woken.set
@@ -123,7 +135,7 @@ class Host:
             values["calibration_db"] = self._config.settings["calibration_db"] - gain_db
             self.folder.save("gain", f"{gain_db}".encode() if gain_db else b"")
         if self.sensor.status["storage"] == "newer":
-            raise InputError(f"{self.folder.path}: {REFUSALS['storage', 'newer']}")
+            raise InputError(f"{self.folder.path}: a later version of siren-twin wrote this folder")
         self.sensor.set({**values, **settings})
 
     def check_storage(self) -> None:
@@ -137,29 +149,35 @@ class Host:
             self.sensor.serial(line)
         if all(self.sensor.poll() for _ in range(POLLS_AT_ONCE)):
             self._woken.set()
-        if time.monotonic() - self._watched > WATCH_S:
-            self._watched = time.monotonic()
+        if time.monotonic() - self._watched_at > WATCH_S:
+            self._watched_at = time.monotonic()
             self._watch()
+
+    @property
+    def has_news(self) -> bool:
+        return self._woken.is_set()
 
     def wait(self, seconds: float = POLL_S) -> None:
         """Sleep until a link has news, or for that long."""
         self._woken.wait(min(seconds, POLL_S))
 
-    def deliver(self) -> None:
-        """Return once the station and the broker have everything."""
+    def deliver(self, within_s: float = math.inf) -> bool:
+        """Wait until the station and the broker have everything. False if time ran out."""
+        deadline = time.monotonic() + within_s
         self.serve()
-        while not self.sensor.progress.delivered:
+        while not self.sensor.progress.delivered and time.monotonic() < deadline:
             self.wait()
             self.serve()
+        return self.sensor.progress.delivered
 
     def _watch(self) -> None:
         status = self.sensor.status
-        states = {(part, status[part]) for part in ("station", "broker")}
+        states = {(part, status[part]) for part in self.watched}
         for part, state in states - self._troubles:
             if refusal := REFUSALS.get((part, state)):
                 if not self.terminal:  # with a serial port, it can be put right while running
                     raise InputError(f"{refusal}. What was not delivered is kept in {self.folder.path}")
                 self._on_message(f"Not delivering: {refusal}.")
             elif trouble := TROUBLES.get((part, state)):
-                self._on_message(f"{trouble}; keeping the events and trying again.")
+                self._on_message(trouble)
         self._troubles = states
