@@ -9,20 +9,18 @@
 #define HIDDEN_BIT 0x800000u
 #define TEN_TO_17 100000000000000000u
 
-uint64_t ss_divide(uint64_t dividend, uint32_t divisor, uint32_t *remainder) {
-    uint64_t rest = 0;
-    for (int bit = 0; bit < 64; bit++) {
-        rest = rest << 1 | dividend >> 63;
-        dividend <<= 1;
-        if (rest >= divisor) {
-            rest -= divisor;
-            dividend |= 1;
-        }
+uint64_t ss_divide(uint64_t dividend, uint16_t divisor, uint32_t *remainder) {
+    uint64_t quotient = 0;
+    uint32_t rest = 0;
+    for (int i = 0; i < 4; i++, dividend <<= 16) {
+        rest = rest << 16 | (uint32_t)(dividend >> 48);
+        quotient = quotient << 16 | rest / divisor;
+        rest %= divisor;
     }
     if (remainder) {
-        *remainder = (uint32_t)rest;
+        *remainder = rest;
     }
-    return dividend;
+    return quotient;
 }
 
 size_t ss_format_uint(char *out, uint64_t value) {

@@ -8,7 +8,7 @@
 
 enum { SS_NUMBER_BYTES = 48 };
 
-uint64_t ss_divide(uint64_t dividend, uint32_t divisor, uint32_t *remainder);
+uint64_t ss_divide(uint64_t dividend, uint16_t divisor, uint32_t *remainder);
 
 /* Each writes at most SS_NUMBER_BYTES, with no NUL, and returns how many. */
 size_t ss_format_uint(char *out, uint64_t value);

@@ -3,8 +3,6 @@
 #include "numbers.h"
 #include "sensor.h"
 
-enum { DAY_S = 86400 };
-
 const char *ss_label(const ss_sensor *sensor) {
     return sensor->config.model ? sensor->config.model->label : "siren";
 }
@@ -81,7 +79,7 @@ uint32_t ss_today(ss_sensor *sensor) {
     if (unix_s) {
         const int64_t offset_s =
             port->utc_offset_s(port->context, sensor->preferences.timezone, unix_s);
-        const uint32_t day = (uint32_t)ss_divide(unix_s + (uint64_t)offset_s, DAY_S, NULL);
+        const uint32_t day = (uint32_t)ss_divide(unix_s + (uint64_t)offset_s, 3600, NULL) / 24;
         if (day != sensor->ledger.day) {
             sensor->ledger.day = day;
             sensor->ledger.today = sensor->records.undated_sirens;

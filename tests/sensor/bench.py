@@ -29,7 +29,7 @@ def siren():
 @cache
 def street():
     """100 s: a siren, a lorry, and a repeat."""
-    sounds = [Sound("wail", 10, 14, 25), Sound("lorry", 40, 12, 22), Sound("two_tone", 70, 14, 25)]
+    sounds = [Sound("wail", 10, 14, 25), Sound("lorry", 40, 12, 22), Sound("wail", 70, 14, 25)]
     return render(sounds, 100, seed=1)
 
 

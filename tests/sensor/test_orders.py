@@ -18,8 +18,8 @@ from tests.sensor.bench import RATE, STATION, Bench, PowerCutError, hiss
 def model(label):
     """A few kilobytes that load and find nothing."""
     shapes = [
-        (LayerShape(32, stride=(8, 1), pool=True), 2),
-        (LayerShape(64), 32),
+        (LayerShape(16, stride=(8, 1), pool=True), 2),
+        (LayerShape(64), 16),
         (LayerShape(8, relu=False), 64),
     ]
     net = [

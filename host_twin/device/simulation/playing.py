@@ -30,7 +30,7 @@ Samples = NDArray[np.int16]
 class Outcome:
     events: list[Event]
     """Those that ended in this run, `other` included."""
-    resumed_s: float | None
+    resumed_s: float
     """How much of the recording an earlier run had covered."""
     problem: str | None
 
@@ -41,6 +41,7 @@ class Bookmark:
     start_ms: int
     settled_samples: int = 0
     finished: bool = False
+    problem: str | None = None
     version: int = BOOKMARK_VERSION
 
 
@@ -101,8 +102,8 @@ def _start_ms(recording: Recording, speed: float | None) -> int:
     return round((time.time() - lead_s) * 1000)
 
 
-def _play_file(host: Host, recording: Recording, speed: float | None) -> float | None:
-    """Returns the seconds that an earlier run had covered."""
+def _play_file(host: Host, recording: Recording, speed: float | None) -> Bookmark | None:
+    """Returns how far an earlier run had got."""
     name = _bookmark_name(recording.path)
     if recording.start:
         name += f"-{_start_ms(recording, speed)}"
@@ -120,10 +121,9 @@ def _play_file(host: Host, recording: Recording, speed: float | None) -> float |
                 _save_bookmark(host, name, replace(bookmark, settled_samples=progress.samples))
             host.serve()
         host.sensor.finish()
-        _save_bookmark(
-            host, name, replace(bookmark, settled_samples=host.sensor.progress.samples, finished=True)
-        )
-    return earlier.settled_samples / RATE_HZ if earlier else None
+        bookmark = replace(bookmark, settled_samples=host.sensor.progress.samples, finished=True)
+        _save_bookmark(host, name, replace(bookmark, problem=recording.problem))
+    return earlier
 
 
 def _repeated(recording: Recording) -> Iterator[Samples]:
@@ -195,14 +195,15 @@ def simulate(
         ) as host:
             host.configure(settings or {}, recording.gain_db)
             lost = host.sensor.status["lost"]
-            resumed_s = None
+            earlier = None
             if host.terminal:
                 on_message(f"The serial port is {host.terminal.link}")
             if serial or loop or not Path(path).is_file():
                 _play_live(host, recording, speed, loop)
             else:
-                resumed_s = _play_file(host, recording, speed)
+                earlier = _play_file(host, recording, speed)
             host.deliver()
             records_lost = host.sensor.status["lost"]["records"] - lost["records"]
     overflow = f"{state}: the spool was full, and {records_lost} records were lost" if records_lost else None
-    return Outcome(events, resumed_s, recording.problem or overflow)
+    resumed_s = earlier.settled_samples / RATE_HZ if earlier else 0.0
+    return Outcome(events, resumed_s, recording.problem or (earlier.problem if earlier else None) or overflow)
