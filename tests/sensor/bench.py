@@ -1,4 +1,4 @@
-"""A sensor on the bench: flash that can lose power, a clock that tests set, and a station that keeps score."""
+"""A sensor on the bench: flash that can lose power, a clock to set, and a station that keeps score."""
 
 import json
 import random
@@ -133,7 +133,7 @@ class Clip:
 
 @dataclass
 class Station:
-    """`interfere(request)` may give the reply instead; with `loses_reply`, the request has still been taken."""
+    """`interfere(request)` may reply instead. With `loses_reply`, the request is still taken."""
 
     up: bool = True
     orders: dict = field(default_factory=dict)
