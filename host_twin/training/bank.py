@@ -1,7 +1,7 @@
 """Sounds for training, kept in one file on disk so that memory stays small and a run can resume."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,8 +18,27 @@ Samples = NDArray[np.int16]
 Audio = NDArray[np.float32]
 SYNTHETIC_S = 6.0
 LONGEST_VARIANT_S = 12.0
-# Reverberation smears these into plain noise, which must not be learnt as a siren too often.
-RARE_SIRENS = {"phaser": 0.5, "hyper_yelp": 0.5}
+# How often each kind is made, against 1 for the rest: the commonest, and those that are hardest to learn.
+SIREN_WEIGHTS = {
+    "wail": 5,
+    "yelp": 3,
+    "mechanical": 2.5,
+    "switching": 2,
+    "civil_defence": 2,
+    "two_vehicles": 1.8,
+    "french_ambulance": 2.2,
+    "two_tone": 1.6,
+    "fire_engine": 1.5,
+    "phaser": 1.5,
+    "hyper_yelp": 1.3,
+    "italian_ambulance": 1.3,
+    "dutch": 1.3,
+    "japanese_police": 1.3,
+    "japanese_fire": 1.3,
+}
+# For a few seconds these can be the same signal as a wail. Pressing on them teaches a network to miss wails.
+NEAR_SIRENS = {"glide": 0.4, "motor_down": 0.4, "evacuation_whoop": 0.4}
+NEAR_SIREN_DOUBT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +93,18 @@ def _recorded(x: Audio, rng: Generator) -> Samples:
     return _normalised(x)
 
 
+def _kinds(kinds: Sequence[str], weights: Mapping[str, float], count: int, rng: Generator) -> list[str]:
+    chances = np.array([weights.get(kind, 1.0) for kind in kinds])
+    return [str(kind) for kind in rng.choice(kinds, count, p=chances / chances.sum())]
+
+
 def sirens(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    weights = np.array([RARE_SIRENS.get(kind, 1.0) for kind in synthesis.SIRENS])
-    for kind in rng.choice(synthesis.SIRENS, count, p=weights / weights.sum()).tolist():
+    for kind in _kinds(synthesis.SIRENS, SIREN_WEIGHTS, count, rng):
         yield kind, _recorded(synthesis.siren(kind, SYNTHETIC_S, rng), rng)
 
 
 def lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    for kind in rng.choice(synthesis.LOOKALIKES, count).tolist():
+    for kind in _kinds(synthesis.LOOKALIKES, NEAR_SIRENS, count, rng):
         x = synthesis.lookalike(kind, SYNTHETIC_S * rng.choice([0.5, 1, 1, 1.5]), rng)
         yield kind, _recorded(x, rng)
 

@@ -17,24 +17,35 @@ from host_twin.training.recipe import Recipe
 
 STEP_SAMPLES = STEP_FRAMES * HOP_SAMPLES
 ABSENT, PRESENT, UNKNOWN = 0, 1, -1
-ONSET_STEPS = 10  # the network is not expected to know a sound sooner
+ONSET_STEPS = 6  # the network is not expected to know a sound sooner
 OFFSET_STEPS = 7  # nor to let go of one sooner
-MINING_GAIN = 12.0  # a negative that fools the network is drawn this much more often
+NEGATIVE_SNR_DB = (-5.0, 25.0)
+NEGATIVE_UNMIXED_SHARE = 0.35
 
 
 class Pool:
-    """Sounds to draw from. `hardness`, from 0 to 1, makes some likelier; `doubts` soften their labels."""
+    """Sounds to draw from.
 
-    def __init__(self, sounds: Sequence[Samples], weights: ArrayLike = 1.0, doubts: ArrayLike = 0.0) -> None:
+    One that always fools the network is drawn `mining` times more often. `doubts` soften the labels.
+    """
+
+    def __init__(
+        self,
+        sounds: Sequence[Samples],
+        weights: ArrayLike = 1.0,
+        doubts: ArrayLike = 0.0,
+        mining: ArrayLike = 0.0,
+    ) -> None:
         self.sounds = sounds
         self.weights = np.broadcast_to(np.asarray(weights, float), len(sounds))
         self.doubts = np.broadcast_to(np.asarray(doubts, float), len(sounds))
+        self.mining = np.asarray(mining, float)
         self.hardness = np.zeros(len(sounds))
         self._levels = np.full(len(sounds), np.nan)
         self.refresh()
 
     def refresh(self) -> None:
-        self._cumulative = np.cumsum(self.weights * (1 + MINING_GAIN * self.hardness))
+        self._cumulative = np.cumsum(self.weights * (1 + self.mining * self.hardness))
 
     def draw(self, rng: Generator) -> int:
         return int(np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1]))
@@ -94,30 +105,38 @@ class Mixer:
         )
         positives = round(recipe.batch * recipe.positive_share)
         for row in range(recipe.batch):
-            stretch = recipe.stretch ** rng.uniform(-1, 1) if rng.random() < 0.6 else 1.0
+            synthetic = row < positives and rng.random() < recipe.synthetic_share
+            # The synthesiser already covers its sirens' pitches and tempos. A negative stays one anywhere.
+            freedom = 0.3 if synthetic else 1.0 if row < positives else rng.choice([1.0, 1.0, 2.0])
+            stretch = recipe.stretch ** (min(freedom, 1) * rng.uniform(-1, 1)) if rng.random() < 0.6 else 1.0
             size = int(recipe.crop_steps * STEP_SAMPLES * stretch) + 2 * HOP_SAMPLES
             if row < positives:
-                audio, span, batch.doubts[row] = self._positive(size, rng)
+                audio, span = self._positive(batch, row, size, synthetic, rng)
                 _label(batch.labels[row], *(round(at / stretch / STEP_SAMPLES) for at in span))
             elif row < positives + recipe.batch // 8:
                 audio = pools.backgrounds.looped(size, rng)
                 batch.plain[row] = True
             else:
-                batch.negative[row] = pools.negatives.draw(rng)
-                batch.doubts[row] = pools.negatives.doubts[batch.negative[row]]
-                audio, _ = self._scene(pools.negatives, batch.negative[row], size, (-3, 25), 0.45, rng)
-            self._features(audio, stretch, batch.features[row], rng)
+                audio = self._negative(batch, row, size, rng)
+            self._features(audio, stretch, round(freedom * recipe.band_shift), batch.features[row], rng)
         return batch
 
-    def _positive(self, size: int, rng: Generator) -> tuple[Audio, tuple[int, int], float]:
-        recipe = self.recipe
-        if rng.random() < recipe.synthetic_share:
-            pool, unmixed_share = self.pools.synthetic_positives, 0.03
-            snr_db = (recipe.snr_db[0] - 2, recipe.snr_db[1] + 5)
-        else:
-            pool, unmixed_share, snr_db = self.pools.positives, recipe.unmixed_share, recipe.snr_db
+    def _positive(
+        self, batch: Batch, row: int, size: int, synthetic: bool, rng: Generator
+    ) -> tuple[Audio, tuple[int, int]]:
+        pool = self.pools.synthetic_positives if synthetic else self.pools.positives
         index = pool.draw(rng)
-        return *self._scene(pool, index, size, snr_db, unmixed_share, rng), pool.doubts[index]
+        batch.doubts[row] = pool.doubts[index]
+        unmixed_share = self.recipe.unmixed_share / (2 if synthetic else 1)
+        return self._scene(pool, index, size, self.recipe.snr_db, unmixed_share, rng)
+
+    def _negative(self, batch: Batch, row: int, size: int, rng: Generator) -> Audio:
+        pool = self.pools.negatives
+        index = pool.draw(rng)
+        batch.doubts[row] = pool.doubts[index]
+        batch.negative[row] = index
+        audio, _ = self._scene(pool, index, size, NEGATIVE_SNR_DB, NEGATIVE_UNMIXED_SHARE, rng)
+        return audio[::-1] if rng.random() < 0.15 else audio
 
     def _scene(
         self,
@@ -138,19 +157,21 @@ class Mixer:
         else:
             backgrounds = self.pools.backgrounds if rng.random() < 0.65 else self.pools.negatives
             low, high = snr_db
-            ratio_db = rng.triangular(low, low + 0.25 * (high - low), high)
+            ratio_db = rng.triangular(low, low + 0.15 * (high - low), high)
             ratio_db += 0 if backgrounds is self.pools.backgrounds else 3
             audio = backgrounds.looped(size, rng)
             audio *= np.float32(10 ** (-ratio_db / 20))
         audio[start : start + length] += sound[cut : cut + length] * np.float32(1 / pool.level(index))
         return audio, (start, start + length)
 
-    def _features(self, audio: Audio, stretch: float, out: NDArray[np.float32], rng: Generator) -> None:
+    def _features(
+        self, audio: Audio, stretch: float, band_shift: int, out: NDArray[np.float32], rng: Generator
+    ) -> None:
         """Pitch, tempo and equalisation change here, where they cost least."""
         peak = max(float(audio.max()), -float(audio.min()), 1e-6)
         gain_db = rng.uniform(-35, 0) if rng.random() < 0.93 else rng.uniform(-60, 15)
         features = self._front_end.features(to_int16(audio * np.float32(10 ** (gain_db / 20) / peak)))
-        shift = rng.integers(-self.recipe.band_shift, self.recipe.band_shift + 1) if rng.random() < 0.7 else 0
+        shift = rng.integers(-band_shift, band_shift + 1) if rng.random() < 0.7 else 0
         bands = np.pad(np.arange(BANDS), BANDS, "reflect")[BANDS + shift :][:BANDS]
         pairs = features.view(np.int32)[(np.arange(len(out)) * stretch).astype(np.intp), :, 0].take(bands, 1)
         np.multiply(pairs.view(np.int16).reshape(out.shape), np.float32(1 / UNIT), out=out)

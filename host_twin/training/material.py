@@ -24,7 +24,8 @@ PIECE_SAMPLES = 7 * RATE_HZ  # hard negatives are mined in pieces of about this 
 LOOKALIKE_SHARE = 0.3
 SYNTHETIC_NOISE_SHARE = 0.15
 TEACHER_SAY = 0.5
-MOST_SYNTHETIC = 4000
+REAL_MINING, SYNTHETIC_MINING = 12, 6
+MOST_SYNTHETIC = 6000
 MOST_VARIANTS = 2500
 
 
@@ -75,11 +76,13 @@ class Material:
             for row in rows
             for piece in np.array_split(self.audio[row], max(1, len(self.audio[row]) // PIECE_SAMPLES))
         ]
+        nears = [sound.name in bank.NEAR_SIRENS for sound in synthetic]
         weights = np.array(self._source_weights([row for row, _ in pieces])) ** 0.5
         return Pool(
             [piece for _, piece in pieces] + [sound.samples for sound in synthetic],
             [*(weights / weights.sum() * (1 - share)), *(share / len(synthetic) for _ in synthetic)],
-            [self.doubts[row] for row, _ in pieces] + [0.0] * len(synthetic),
+            [self.doubts[row] for row, _ in pieces] + [bank.NEAR_SIREN_DOUBT * near for near in nears],
+            [REAL_MINING] * len(pieces) + [0 if near else SYNTHETIC_MINING for near in nears],
         )
 
 

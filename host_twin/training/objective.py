@@ -72,4 +72,4 @@ class Learner(nn.Module):
 
 def _sooner(labels: Tensor) -> Tensor:
     """The scout must call before the network is due to answer."""
-    return torch.where(functional.pad(labels[:, 7:], (0, 7)) == PRESENT, PRESENT, labels)
+    return torch.where(functional.pad(labels[:, 5:], (0, 5)) == PRESENT, PRESENT, labels)

@@ -12,11 +12,12 @@ ANSWER = LayerShape(8, relu=False)  # the first channel is the logit; layers com
 
 NET = (
     LayerShape(16, (4, 5), (2, 2)),
-    LayerShape(24, (3, 3), (2, 2)),
+    LayerShape(16, (3, 3), (2, 2)),
     LayerShape(24, (3, 3), (2, 1)),
     LayerShape(32, (3, 3), (1, 2), dilation=2),
-    LayerShape(32, (3, 3), dilation=4, residual=True, pool=True),
-    LayerShape(32, (3, 1), dilation=1, residual=True),
+    LayerShape(32, (3, 3), dilation=4, residual=True),
+    LayerShape(48, pool=True),
+    LayerShape(32, (3, 1)),
     LayerShape(32, (3, 1), dilation=3, residual=True),
     LayerShape(32, (3, 1), dilation=5, residual=True),
     ANSWER,
@@ -43,11 +44,11 @@ class Recipe:
     batch: int = 32
     crop_steps: int = 40  # of the network, 128 ms each
     learning_rate: float = 0.01
-    weight_decay: float = 0.03
-    positive_share: float = 0.4
-    synthetic_share: float = 0.5  # of positives; 0 for a class that the synthesiser cannot make
-    snr_db: tuple[float, float] = (-12.0, 15.0)
-    unmixed_share: float = 0.25
+    weight_decay: float = 0.05
+    positive_share: float = 0.35
+    synthetic_share: float = 0.6  # of positives; 0 for a class that the synthesiser cannot make
+    snr_db: tuple[float, float] = (-10.0, 24.0)
+    unmixed_share: float = 0.3
     band_shift: int = 4
     stretch: float = 1.3
     smoothing_steps: int = 8

@@ -127,4 +127,5 @@ class _Run:
         rng = np.random.default_rng(self.recipe.seed)
         parts = calibrate.with_threshold(parts, threshold, self.material.pools(rows), rng)
         sources = sorted({self.material.clips[row].source for row in rows})
-        return Model(encode(replace(parts, provenance={"sources": sources, "recipe": asdict(self.recipe)})))
+        provenance = {"sources": sources, "target": self.recipe.target, "recipe": asdict(self.recipe)}
+        return Model(encode(replace(parts, provenance=provenance)))
