@@ -29,7 +29,7 @@ FOLDER = Path("out/station-demo")
 STREET_S = 900
 HOUR_MS = 3_600_000
 # Each sensor's days of history, and its sirens on an average day.
-SITES = {"Hospital corner": (320, 19), "Ring road": (270, 10), "Back garden": (45, 4)}
+SITES = {"Hospital corner": (320, 48), "Ring road": (320, 26), "Back garden": (45, 9)}
 OTHER_SOUNDS = ("car_alarm", "lorry", "dog_howl", "motorbike", "violin", "bells", "train_horn")
 
 
@@ -64,7 +64,7 @@ def write_street(path: Path, seed: int) -> None:
     rng = np.random.default_rng(seed)
     sounds = [
         Sound(
-            str(rng.choice(OTHER_SOUNDS if turn % 3 else SIRENS)),
+            str(rng.choice(OTHER_SOUNDS if turn % 4 else SIRENS)),
             start_s,
             rng.uniform(10, 25),
             rng.uniform(8, 24),

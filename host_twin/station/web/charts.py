@@ -32,11 +32,17 @@ class _Scale:
     def __init__(self, buckets: Mapping[str, Bucket], label: str, hours: int, current: str) -> None:
         self._buckets, self._label, self._current = buckets, label, current
         self._most = max((bucket.sirens for bucket in buckets.values()), default=0)
-        usual_hours = median_low([bucket.hours_recorded for bucket in buckets.values()] or [0])
-        self._whole_hours = WHOLE_SHARE * max(hours, usual_hours)
+        self._usual_hours = median_low([bucket.hours_recorded for bucket in buckets.values()] or [0])
+        self._whole_hours = WHOLE_SHARE * max(hours, self._usual_hours)
+
+    def listened(self, cell: Cell) -> float:
+        """The hours of listening that a cell has, or will probably have."""
+        if (key := _key(cell.day, cell.hour)) >= self._current:
+            return self._usual_hours
+        return self._buckets[key].hours_recorded if key in self._buckets else 0
 
     def cell(self, day: date, hour: int | None = None) -> Cell:
-        key = str(day) if hour is None else f"{day} {hour:02}"
+        key = _key(day, hour)
         bucket = self._buckets.get(key)
         if not has_data(bucket):
             style, text = ("future", "still to come") if key > self._current else ("none", "no data")
@@ -49,6 +55,10 @@ class _Scale:
         listened = duration(3600 * bucket.hours_recorded)
         text = f"{counted(bucket.sirens, self._label)}{repeats} in {listened} of listening"
         return Cell(day, hour, bucket.sirens, style, text)
+
+
+def _key(day: date, hour: int | None) -> str:
+    return str(day) if hour is None else f"{day} {hour:02}"
 
 
 def has_data(bucket: Bucket | None) -> bool:
@@ -68,7 +78,7 @@ def _last_shown(day: date, today: date, days: int) -> date:
 class Charts:
     day: Bucket | None
     hours: list[Cell]  # of the chosen day
-    usual: list[float | None]  # the count to expect in each of those hours
+    usual: list[float]  # the count to expect in each of those hours
     top: int  # of the scale that those two share
     month: Bucket  # the USUAL_DAYS that end with the chosen day
     grid: list[tuple[Cell, list[Cell]]]  # a day and its hours, the latest first
@@ -84,19 +94,16 @@ def charts(counts: Counts, day: date, now: datetime) -> Charts:
 
     first = _last_shown(day, today, GRID_DAYS) - timedelta(GRID_DAYS - 1)
     by_hour = counts.buckets(first, first + timedelta(GRID_DAYS - 1), "date_hour")
-    hours = _Scale(by_hour, counts.label, 1, f"{today} {now:%H}")
+    hours = _Scale(by_hour, counts.label, 1, _key(today, now.hour))
     grid = {each: [hours.cell(each, hour) for hour in range(24)] for each in _days(first, GRID_DAYS)}
 
-    usual = [
-        rate.per_hour * bucket.hours_recorded if bucket and rate.per_hour is not None else None
-        for hour, rate in counts.buckets(month_start - timedelta(1), day - timedelta(1), "hour").items()
-        for bucket in [by_hour.get(f"{day} {hour}")]
-    ]
+    rates = counts.buckets(month_start - timedelta(1), day - timedelta(1), "hour").values()
+    usual = [(rate.per_hour or 0) * hours.listened(cell) for rate, cell in zip(rates, grid[day], strict=True)]
     return Charts(
         day=by_date[str(day)] if has_data(by_date.get(str(day))) else None,
         hours=grid[day],
         usual=usual,
-        top=math.ceil(max(3, *(cell.count or 0 for cell in grid[day]), *(count or 0 for count in usual))),
+        top=math.ceil(max(3, *(cell.count or 0 for cell in grid[day]), *usual)),
         month=counts.buckets(month_start, day, "total")["total"],
         grid=[(dates.cell(each), cells) for each, cells in reversed(grid.items())],
         calendar=[dates.cell(each) for each in _days(monday, 7 * CALENDAR_WEEKS)],

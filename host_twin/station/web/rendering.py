@@ -14,19 +14,20 @@ from host_twin.station.store import Db, from_ms, now_ms, site_zone
 from host_twin.station.web.site import Site, site_of
 
 MOST_ALARMS_SHOWN = 3
-_UNITS = ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 
 
 def duration(seconds: float) -> str:
-    size, unit = next((pair for pair in _UNITS if seconds >= pair[0] * (1 + (pair[1] == "d"))), _UNITS[-1])
-    return f"{seconds / size:,.{int(unit == 'h')}f}".removesuffix(".0") + f"\xa0{unit}"
+    if seconds >= 3570:
+        return f"{seconds / 3600:,.1f}".removesuffix(".0") + "\xa0h"
+    return f"{seconds / 60:.0f}\xa0min" if seconds >= 90 else f"{seconds:.0f}\xa0s"
 
 
 def ago(time_ms: int) -> str:
-    seconds = (now_ms() - time_ms) / 1000
-    return (
-        "just now" if abs(seconds) < 60 else f"{duration(abs(seconds))} {'ago' if seconds > 0 else 'ahead'}"
-    )
+    seconds = abs(now_ms() - time_ms) / 1000
+    if seconds < 90:
+        return "just now"
+    length = counted(round(seconds / 86_400), "day") if seconds > 2 * 86_400 else duration(seconds)
+    return f"{length} {'ago' if time_ms < now_ms() else 'ahead'}"
 
 
 def counted(count: int, noun: str) -> str:
