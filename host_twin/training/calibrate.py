@@ -25,9 +25,9 @@ RELEASE_BELOW = 2.5  # logits under the threshold
 LONGEST_LAG_S = 4.0
 
 
-def clip_scores(parts: ModelParts, clips: Sequence[Samples]) -> NDArray[np.float32]:
+def clip_scores(model: Model | ModelParts, clips: Sequence[Samples]) -> NDArray[np.float32]:
     """Each clip's highest score."""
-    config = Config(model=Model(encode(parts)))
+    config = Config(model=model if isinstance(model, Model) else Model(encode(model)))
     scores = np.zeros(len(clips), np.float32)
     for index, samples in enumerate(clips):
         evidence = Analyser(config).analyse(samples)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from host_twin.binding.front_end import mel_bands, tonal_bands
 from host_twin.binding.model_file import LayerShape
-from host_twin.evaluation.manifest import Target
+from host_twin.evaluation.manifest import DEFAULT_TARGET, Target
 
 BANDS = {"tonal": tonal_bands, "mel": mel_bands}
 ANSWER = LayerShape(8, relu=False)  # the first channel is the logit; layers come in eights
@@ -35,6 +35,7 @@ SCOUT = (
 class Recipe:
     """The defaults suit sirens; `for_target` adapts them."""
 
+    target: str = DEFAULT_TARGET  # as given to --target
     label: str = "siren"
     bands: str = "tonal"
     net: tuple[LayerShape, ...] = NET
@@ -62,10 +63,11 @@ def for_target(target: Target) -> Recipe:
     """Sirens get the synthesiser and the scout. Other sounds get broad bands and a network always awake."""
     name = "_".join(sorted(target.values)) or re.sub(r"^(is|has)_", "", target.column)
     label = re.sub(r"[^ -~]", "_", name)[:23]
+    recipe = Recipe(f"{target.column}={','.join(sorted(target.values))}" if target.values else target.column)
     if label in ("siren", "sirens"):
-        return Recipe()
+        return recipe
     return replace(
-        Recipe(),
+        recipe,
         label="target" if label in ("", "other") else label,
         bands="mel",
         scout=(),
