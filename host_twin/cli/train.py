@@ -1,6 +1,7 @@
 """`train`."""
 
 import contextlib
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from host_twin.training.recipe import BANDS, Recipe, for_target
 
 def shown(steps: Iterable[int], title: str) -> Iterable[int]:
     """A bar in a terminal, and a line now and then in a log."""
-    return tqdm(steps, title, delay=1, mininterval=0.3 if click.get_text_stream("stderr").isatty() else 30)
+    return tqdm(steps, title, delay=1, mininterval=0.3 if sys.stderr.isatty() else 30)
 
 
 def _save(model: Model, path: Path) -> None:

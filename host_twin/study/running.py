@@ -22,7 +22,7 @@ from host_twin.study.protocols import Protocol
 from host_twin.study.results import Row, Study, scored, shifts_of, with_gaps
 from host_twin.study.saved import StudyModel
 from host_twin.tagging.windows import WINDOW
-from host_twin.training.fit import Progress, silent
+from host_twin.training.progress import Progress, silent
 
 FORESTS = {"forest": NAMES, "forest-no-level": tuple(name for name in NAMES if name not in LEVELS)}
 TREES = 100

@@ -19,7 +19,8 @@ from host_twin.tagging.examples import Examples, Numbers
 from host_twin.tagging.head import HIDDEN, Head
 from host_twin.tagging.tagger import head_logits, held
 from host_twin.tagging.windows import Floats
-from host_twin.training.fit import Progress, fit, silent
+from host_twin.training.fit import fit
+from host_twin.training.progress import Progress, silent
 
 FOLDS = 5
 BATCH_CLIPS = 32

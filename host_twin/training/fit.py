@@ -1,7 +1,7 @@
 """The project's one training loop: it anneals, reports progress, and resumes after an interruption."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,9 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import OneCycleLR
 
+from host_twin.training.progress import Progress, silent
+
 SAVE_EVERY_S = 20.0
-
-Progress = Callable[[Iterable[int], str], Iterable[int]]  # wraps a range, as tqdm does
-
-
-def silent(steps: Iterable[int], _title: str) -> Iterable[int]:
-    return steps
 
 
 def fit(

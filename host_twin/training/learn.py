@@ -10,8 +10,9 @@ from host_twin.binding import FRAME_S
 from host_twin.binding.features import STEP_FRAMES
 from host_twin.binding.model_file import ModelParts
 from host_twin.training.examples import Mixer, Pools
-from host_twin.training.fit import Progress, fit, silent
+from host_twin.training.fit import fit
 from host_twin.training.objective import Learner
+from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import BANDS, Recipe
 
 

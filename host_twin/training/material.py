@@ -16,7 +16,7 @@ from host_twin.evaluation.splits import Indices
 from host_twin.training import bank
 from host_twin.training.bank import Samples, Sound
 from host_twin.training.examples import Pool, Pools
-from host_twin.training.fit import Progress, silent
+from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import Recipe
 
 SHORTEST_SAMPLES = RATE_HZ // 4

@@ -16,9 +16,9 @@ from host_twin.evaluation import splits
 from host_twin.evaluation.manifest import Clip, column
 from host_twin.evaluation.splits import Indices, Split
 from host_twin.training import calibrate
-from host_twin.training.fit import Progress, silent
 from host_twin.training.learn import learn
 from host_twin.training.material import Material, gather
+from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import Recipe
 
 VALIDATION_SHARE = 0.2
