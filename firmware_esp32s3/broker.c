@@ -4,23 +4,24 @@
 #include <string.h>
 
 #include "esp_crt_bundle.h"
+#include "esp_timer.h"
 #include "freertos/FreeRTOS.h"
 #include "freertos/task.h"
 #include "mqtt_client.h"
 
 enum { KEEPALIVE_S = 30, OUTBOX_BYTES = 8192 };
-enum { STOP_ATTEMPTS = 50, STOP_PAUSE_MS = 100 };
+enum { STOP_ATTEMPTS = 50, STOP_PAUSE_MS = 100, RESTART_US = 2000000 };
 /* Longer than the outbox keeps anything. The sensor repeats what it must; the client's own repeat
  * could put an old retained state on top of a newer one. */
 enum { NEVER_RESEND_MS = 3600 * 1000 };
 
 static esp_mqtt_client_handle_t client;
 static const ss_connections *settings;
+static int64_t next_start_us;
 static atomic_int state = SS_BROKER_JOINING;
 static atomic_uint session;
 /* The latest message: the client's id in the upper half, ours in the lower. An acknowledgement can
- * come before the client has said which id it chose, so the two are matched only when someone asks.
- */
+ * come before the client has said which id it chose, so the two are matched only on demand. */
 static atomic_uint sent;
 static atomic_uint acknowledged;
 
@@ -57,6 +58,9 @@ static const char *or_null(const char *text) {
 }
 
 void fw_broker_join(const ss_connections *connections) {
+    if (client || esp_timer_get_time() < next_start_us) {
+        return;
+    }
     const esp_mqtt_client_config_t config = {
         .broker = {.address.uri = connections->mqtt_url,
                    .verification.crt_bundle_attach = esp_crt_bundle_attach},
@@ -76,6 +80,9 @@ void fw_broker_join(const ss_connections *connections) {
     if (!client ||
         esp_mqtt_client_register_event(client, MQTT_EVENT_ANY, on_event, NULL) != ESP_OK ||
         esp_mqtt_client_start(client) != ESP_OK) {
+        esp_mqtt_client_destroy(client);
+        client = NULL;
+        next_start_us = esp_timer_get_time() + RESTART_US;
         state = SS_BROKER_UNREACHABLE;
     }
 }

@@ -1,11 +1,11 @@
-/* MQTT. Only fw_broker_vitals may be called outside the network's task: the rest can wait seconds.
- */
+/* MQTT. Only fw_broker_vitals is for other tasks than the network's: the rest can wait seconds. */
 #ifndef BROKER_H
 #define BROKER_H
 
 #include "siren_sensor.h"
 
-/* `connections` must last until fw_broker_leave. The client reconnects by itself. */
+/* Starts a client unless one runs, which then reconnects by itself. Call it often, as memory may be
+ * short for a while. `connections` must last until fw_broker_leave. */
 void fw_broker_join(const ss_connections *connections);
 void fw_broker_leave(void);
 

@@ -37,10 +37,12 @@ static bool wants_wifi;
 
 /* ---- On the network's task ---- */
 
-static void start_services(const ss_connections *connections) {
-    if (*connections->time_server) { /* lwIP keeps the pointer */
+static bool sntp_is_on;
+
+static void keep_services_running(const ss_connections *connections) {
+    if (*connections->time_server && !sntp_is_on) { /* lwIP keeps the pointer */
         const esp_sntp_config_t config = ESP_NETIF_SNTP_DEFAULT_CONFIG(connections->time_server);
-        ESP_ERROR_CHECK_WITHOUT_ABORT(esp_netif_sntp_init(&config));
+        sntp_is_on = esp_netif_sntp_init(&config) == ESP_OK;
     }
     if (*connections->mqtt_url) {
         fw_broker_join(connections);
@@ -49,22 +51,20 @@ static void start_services(const ss_connections *connections) {
 
 static void run_network(void *unused) {
     plan *current = NULL;
-    bool services_started = false;
     fw_wifi_open();
     for (;;) {
         plan *next = atomic_exchange(&next_plan, NULL);
         if (next) {
             fw_broker_leave();
             esp_netif_sntp_deinit();
-            services_started = false;
+            sntp_is_on = false;
             free(current);
             current = next;
             fw_wifi_join(current->connections.wifi_ssid, current->connections.wifi_password);
             plan_in_force = current->number;
         }
-        if (fw_wifi_tend() && current && !services_started) {
-            start_services(&current->connections);
-            services_started = true;
+        if (fw_wifi_tend() && current) {
+            keep_services_running(&current->connections);
         }
         message *item;
         if (xQueueReceive(messages, &item, pdMS_TO_TICKS(TEND_MS))) {

@@ -1,5 +1,4 @@
-/* Joins a network and keeps trying. Only fw_wifi_vitals may be called outside the network's task.
- */
+/* Joins a network and keeps trying. Only fw_wifi_vitals is for other tasks than the network's. */
 #ifndef WIFI_H
 #define WIFI_H
 

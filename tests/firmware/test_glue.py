@@ -205,3 +205,10 @@ def test_todays_count_follows_the_sites_zone(boot, tmp_path):
     until_status(board, link, today=1)
     setup.configure(link, {"timezone": setup.posix_zone(ZoneInfo("Pacific/Kiritimati"))})
     assert link.status()["today"] == 0
+
+
+def test_a_client_that_found_no_memory_is_started_again(boot):
+    board, link = boot("no_memory")
+    setup.configure(link, WIFI | BROKER)
+    until_status(board, link, broker="up")
+    assert not (board.folder / "no_memory").exists()

@@ -1,5 +1,6 @@
 /* A broker that refuses the password "wrong", and is never found at the host "nowhere". While there
- * is `broker_hangs`, so does publishing. `birth` makes Home Assistant say "online", once. */
+ * is `broker_hangs`, so does publishing. `birth` makes Home Assistant say "online", once, and
+ * `no_memory` fails one start. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,9 @@ static void post(esp_mqtt_client_handle_t client, int id, esp_mqtt_event_t event
 esp_mqtt_client_handle_t esp_mqtt_client_init(const esp_mqtt_client_config_t *config) {
     require(config->broker.verification.crt_bundle_attach && config->outbox.limit,
             "check certificates, and bound the outbox");
+    if (unlink("no_memory") == 0) {
+        return NULL;
+    }
     struct mqtt_client *client = malloc(sizeof *client);
     *client = (struct mqtt_client){.config = *config};
     trace("mqtt will %s retain %d %s", config->session.last_will.topic,
@@ -57,7 +61,7 @@ esp_err_t esp_mqtt_client_stop(esp_mqtt_client_handle_t client) {
 }
 
 esp_err_t esp_mqtt_client_destroy(esp_mqtt_client_handle_t client) {
-    require(!client->running, "destroy only a stopped client");
+    require(!client || !client->running, "destroy only a stopped client");
     free(client);
     return ESP_OK;
 }
