@@ -1,7 +1,7 @@
 """Sounds for training, kept in one file on disk so that memory stays small and a run can resume."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,6 +109,15 @@ def lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
         yield kind, _recorded(x, rng)
 
 
+def plain(make: Callable[[float, Generator], Audio], rng: Generator) -> Iterator[tuple[str, Samples]]:
+    while True:
+        x = make(SYNTHETIC_S, rng)
+        yield "plain", _recorded(x, rng) if rng.random() < 0.35 else _normalised(x)
+
+
 def noises(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    for kind in rng.choice(synthesis.NOISES, count).tolist():
-        yield kind, _normalised(synthesis.noise(kind, SYNTHETIC_S, rng))
+    for kind in _kinds([*synthesis.NOISES, "white"], {"white": 2}, count, rng):
+        if kind == "white":
+            yield kind, _normalised(rng.standard_normal(int(SYNTHETIC_S * RATE_HZ), np.float32))
+        else:
+            yield kind, _normalised(synthesis.noise(kind, SYNTHETIC_S, rng))

@@ -20,7 +20,6 @@ ABSENT, PRESENT, UNKNOWN = 0, 1, -1
 ONSET_STEPS = 6  # the network is not expected to know a sound sooner
 OFFSET_STEPS = 7  # nor to let go of one sooner
 NEGATIVE_SNR_DB = (-5.0, 25.0)
-NEGATIVE_UNMIXED_SHARE = 0.35
 
 
 class Pool:
@@ -35,10 +34,12 @@ class Pool:
         weights: ArrayLike = 1.0,
         doubts: ArrayLike = 0.0,
         mining: ArrayLike = 0.0,
+        synthetic: ArrayLike = False,
     ) -> None:
         self.sounds = sounds
         self.weights = np.broadcast_to(np.asarray(weights, float), len(sounds))
         self.doubts = np.broadcast_to(np.asarray(doubts, float), len(sounds))
+        self.synthetic = np.broadcast_to(np.asarray(synthetic, bool), len(sounds))
         self.mining = np.asarray(mining, float)
         self.hardness = np.zeros(len(sounds))
         self._levels = np.full(len(sounds), np.nan)
@@ -100,65 +101,55 @@ class Mixer:
             np.empty((recipe.batch, recipe.crop_steps * STEP_FRAMES, BANDS, 2), np.float32),
             np.full((recipe.batch, recipe.crop_steps), ABSENT, np.int8),
             np.full(recipe.batch, -1),
-            np.zeros(recipe.batch, bool),
+            np.arange(recipe.batch) >= recipe.batch - recipe.batch // 8,
             np.zeros(recipe.batch, np.float32),
         )
         positives = round(recipe.batch * recipe.positive_share)
         for row in range(recipe.batch):
-            synthetic = row < positives and rng.random() < recipe.synthetic_share
-            # The synthesiser already covers its sirens' pitches and tempos. A negative stays one anywhere.
-            freedom = 0.3 if synthetic else 1.0 if row < positives else rng.choice([1.0, 1.0, 2.0])
-            stretch = recipe.stretch ** (min(freedom, 1) * rng.uniform(-1, 1)) if rng.random() < 0.6 else 1.0
-            size = int(recipe.crop_steps * STEP_SAMPLES * stretch) + 2 * HOP_SAMPLES
             if row < positives:
-                audio, span = self._positive(batch, row, size, synthetic, rng)
-                _label(batch.labels[row], *(round(at / stretch / STEP_SAMPLES) for at in span))
-            elif row < positives + recipe.batch // 8:
-                audio = pools.backgrounds.looped(size, rng)
-                batch.plain[row] = True
+                synthetic = rng.random() < recipe.synthetic_share
+                self._fill(batch, row, pools.synthetic_positives if synthetic else pools.positives, rng)
             else:
-                audio = self._negative(batch, row, size, rng)
-            self._features(audio, stretch, round(freedom * recipe.band_shift), batch.features[row], rng)
+                self._fill(batch, row, pools.backgrounds if batch.plain[row] else pools.negatives, rng)
         return batch
 
-    def _positive(
-        self, batch: Batch, row: int, size: int, synthetic: bool, rng: Generator
-    ) -> tuple[Audio, tuple[int, int]]:
-        pool = self.pools.synthetic_positives if synthetic else self.pools.positives
-        index = pool.draw(rng)
-        batch.doubts[row] = pool.doubts[index]
-        unmixed_share = self.recipe.unmixed_share / (2 if synthetic else 1)
-        return self._scene(pool, index, size, self.recipe.snr_db, unmixed_share, rng)
-
-    def _negative(self, batch: Batch, row: int, size: int, rng: Generator) -> Audio:
-        pool = self.pools.negatives
-        index = pool.draw(rng)
-        batch.doubts[row] = pool.doubts[index]
-        batch.negative[row] = index
-        audio, _ = self._scene(pool, index, size, NEGATIVE_SNR_DB, NEGATIVE_UNMIXED_SHARE, rng)
-        return audio[::-1] if rng.random() < 0.15 else audio
+    def _fill(self, batch: Batch, row: int, pool: Pool, rng: Generator) -> None:
+        recipe, index = self.recipe, pool.draw(rng)
+        negative = pool is self.pools.negatives
+        # The synthesiser already covers its sounds' pitches and tempos, and a car alarm moved far would be a
+        # siren. A real negative stays one wherever it goes.
+        freedom = 0.3 if pool.synthetic[index] else rng.choice([1.0, 1.0, 2.0]) if negative else 1.0
+        stretch = recipe.stretch ** (min(freedom, 1) * rng.uniform(-1, 1)) if rng.random() < 0.6 else 1.0
+        size = int(recipe.crop_steps * STEP_SAMPLES * stretch) + 2 * HOP_SAMPLES
+        unmixed = rng.random() < recipe.unmixed_share * (0.6 if pool.synthetic[index] else 1)
+        if batch.plain[row]:
+            audio = pool.looped(size, rng)
+        elif negative:
+            audio, _ = self._scene(pool, index, size, None if unmixed else NEGATIVE_SNR_DB, rng)
+            audio = audio[::-1] if rng.random() < 0.15 else audio
+            batch.negative[row], batch.doubts[row] = index, pool.doubts[index]
+        else:
+            audio, span = self._scene(pool, index, size, None if unmixed else recipe.snr_db, rng)
+            _label(batch.labels[row], *(round(at / stretch / STEP_SAMPLES) for at in span))
+            batch.doubts[row] = pool.doubts[index]
+        self._features(audio, stretch, round(freedom * recipe.band_shift), batch.features[row], rng)
 
     def _scene(
-        self,
-        pool: Pool,
-        index: int,
-        size: int,
-        snr_db: tuple[float, float],
-        unmixed_share: float,
-        rng: Generator,
+        self, pool: Pool, index: int, size: int, snr_db: tuple[float, float] | None, rng: Generator
     ) -> tuple[Audio, tuple[int, int]]:
         """A sound of unit level, mostly over a background, and the span of samples that it takes."""
         sound = pool.sounds[index]
         length = min(len(sound), size if rng.random() < 0.65 else int(size * rng.uniform(0.45, 1)))
         start = 0 if rng.random() < 0.5 else size - length
         cut = rng.integers(len(sound) - length + 1)
-        if rng.random() < unmixed_share:
+        if snr_db is None:
             audio = np.zeros(size, np.float32)
         else:
             backgrounds = self.pools.backgrounds if rng.random() < 0.65 else self.pools.negatives
             low, high = snr_db
             ratio_db = rng.triangular(low, low + 0.15 * (high - low), high)
             ratio_db += 0 if backgrounds is self.pools.backgrounds else 3
+            ratio_db += rng.uniform(0, 30) if rng.random() < 0.08 else 0  # a studio, or a test signal
             audio = backgrounds.looped(size, rng)
             audio *= np.float32(10 ** (-ratio_db / 20))
         audio[start : start + length] += sound[cut : cut + length] * np.float32(1 / pool.level(index))

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from host_twin.binding import RATE_HZ
 from host_twin.errors import InputError
 from host_twin.evaluation.manifest import Clip, column
 from host_twin.evaluation.splits import Indices
+from host_twin.synthesis import plain_lookalike, plain_siren
 from host_twin.training import bank
 from host_twin.training.bank import Samples, Sound
 from host_twin.training.examples import Pool, Pools
@@ -50,7 +52,7 @@ class Material:
         street = [row for row in negatives if is_street(self.clips[row])]
         return Pools(
             self._positives([row for row in usable if self.clips[row].positive]),
-            Pool([sound.samples for sound in self.sirens]),
+            Pool([sound.samples for sound in self.sirens], synthetic=True),
             self._with_synthetic(negatives, self.lookalikes, LOOKALIKE_SHARE),
             self._with_synthetic(street or negatives, self.noises, SYNTHETIC_NOISE_SHARE),
         )
@@ -83,6 +85,7 @@ class Material:
             [*(weights / weights.sum() * (1 - share)), *(share / len(synthetic) for _ in synthetic)],
             [self.doubts[row] for row, _ in pieces] + [bank.NEAR_SIREN_DOUBT * near for near in nears],
             [REAL_MINING] * len(pieces) + [0 if near else SYNTHETIC_MINING for near in nears],
+            [False] * len(pieces) + [True] * len(synthetic),
         )
 
 
@@ -130,7 +133,9 @@ def gather(clips: Sequence[Clip], recipe: Recipe, folder: Path, progress: Progre
         doubts,
         [sound.samples for sound in decoded],
         kept("variants", len(repeated), lambda rng: bank.variants(repeated, rng)),
-        kept("sirens", sirens, lambda rng: bank.sirens(sirens, rng)),
-        kept("look-alikes", sirens, lambda rng: bank.lookalikes(sirens, rng)),
+        kept("sirens", sirens, lambda rng: bank.sirens(sirens, rng))
+        + kept("plain sirens", sirens // 4, partial(bank.plain, plain_siren)),
+        kept("look-alikes", sirens, lambda rng: bank.lookalikes(sirens, rng))
+        + kept("plain look-alikes", sirens // 6, partial(bank.plain, plain_lookalike)),
         kept("noises", count // 16 + 1, lambda rng: bank.noises(count // 16 + 1, rng)),
     )
