@@ -15,8 +15,8 @@ class Entry(NamedTuple):
 
 
 COMMANDS = {
-    "replay": Entry("List the sirens in recordings."),
-    "report": Entry("Count sirens by hour and day, with rates and levels."),
+    "replay": Entry("List the sirens in recordings.", extra="cluster"),
+    "report": Entry("Count sirens by hour and day, with rates and levels.", extra="cluster"),
     "synth": Entry("Write a synthetic street scene and its labels."),
     "evaluate": Entry("Score a detector against labels."),
     "tune": Entry("Choose detector settings on labelled recordings."),

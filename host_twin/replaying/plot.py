@@ -173,6 +173,7 @@ def _draw_spectrogram(axes: Axes, excerpt: Excerpt, config: Config, first: bool)
     pitch = np.where(evidence["pitch_hz"] > 0, evidence["pitch_hz"] / 1000, np.nan)
     axes.plot(times, pitch, ".", color=PITCH, ms=2, mew=0)
     axes.set(xlabel="Seconds from its start", ylabel="kHz" if first else "", ylim=(0, TOP_HZ / 1000))
+    axes.locator_params(axis="x", integer=True, nbins=6)
     axes.set_yticks(range(TOP_HZ // 1000 + 1) if first else [])
 
 

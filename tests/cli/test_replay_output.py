@@ -3,6 +3,7 @@ import io
 import json
 import os
 import shutil
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -166,6 +167,12 @@ def test_a_wrong_call_is_refused_before_any_work(run_replay, street_wav, argumen
     assert cause in result.stderr
     assert result.stdout == ""
     assert street_wav.read_bytes() == before
+
+
+def test_a_cluster_without_its_extra_says_what_to_install(run_replay, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.delitem(sys.modules, "host_twin.replaying.cluster", raising=False)
+    assert "[cluster]" in run_replay("street.wav", "--scheduler", "tcp://127.0.0.1:1", status=1).stderr
 
 
 def test_long_work_shows_progress_on_standard_error(run_replay, monkeypatch):

@@ -24,6 +24,13 @@ with soundfile.SoundFile(sys.argv[1]) as file:
             stream.resample_chunk(block[:, 0].copy())
 """
 
+_NOISE = """
+import sys, numpy, soundfile
+with soundfile.SoundFile(sys.argv[1], "w", 16000, 1) as file:
+    for seed in range(int(sys.argv[2]) // 10):
+        file.write(numpy.random.default_rng(seed).standard_normal(160_000, "float32") / 8)
+"""
+
 
 class Case(NamedTuple):
     name: str
@@ -80,6 +87,16 @@ def _tune(files: Files) -> tuple[Work, Work]:
     return _afresh(output, tuned), command("replay", files.clips())
 
 
+def _simulate(files: Files) -> tuple[Work, Work]:
+    path, state = files.recording(), files.scratch("sensor")
+    return _afresh(state, command("simulate", path, "--state", state)), command("replay", path)
+
+
+def _synth(files: Files) -> tuple[Work, Work]:
+    path = files.scratch("synth.wav")
+    return command("synth", path, "--minutes", files.seconds / 60), python("-c", _NOISE, path, files.seconds)
+
+
 def _push(samples: Samples, size: int) -> None:
     detector = Detector()
     for first in range(0, len(samples), size):
@@ -102,22 +119,56 @@ def _pieces(size: int) -> Callable[[Files], tuple[Work, Work]]:
 
 SHORTER = (60, 3600)  # where ten hours would take minutes to prepare or to run
 
+START_UP = "Loading the command line and the detector takes a fixed time"
+
 CASES = [
-    Case("`replay`, FLAC", "decoding", _format("flac", 16_000)),
-    Case("`replay`, MP3 at 44.1 kHz", "decoding", _format("mp3", 44_100), sizes_s=SHORTER),
-    Case("`replay`, WAV at 44.1 kHz", "decoding", _format("wav", 44_100), sizes_s=SHORTER),
-    Case("`replay`, stereo WAV at 48 kHz", "decoding", _format("wav", 48_000, 2), sizes_s=SHORTER),
-    Case("`replay --plot`", "`replay`", _writing("--plot", "plot.png")),
+    Case("`replay`, FLAC", "decoding", _format("flac", 16_000), START_UP),
+    Case("`replay`, MP3 at 44.1 kHz", "decoding", _format("mp3", 44_100), START_UP, SHORTER),
+    Case("`replay`, WAV at 44.1 kHz", "decoding", _format("wav", 44_100), START_UP, SHORTER),
+    Case("`replay`, stereo WAV at 48 kHz", "decoding", _format("wav", 48_000, 2), START_UP, SHORTER),
+    Case(
+        "`replay --plot`",
+        "`replay`",
+        _writing("--plot", "plot.png"),
+        "Loading matplotlib and drawing take a fixed time",
+    ),
     Case("`replay --clips`", "`replay`", _writing("--clips", "cut")),
-    Case("`replay --trace`", "`replay`", _writing("--trace", "trace.csv")),
+    Case(
+        "`replay --trace`",
+        "`replay`",
+        _writing("--trace", "trace.csv"),
+        "It formats 62.5 rows for each second of audio",
+    ),
     Case("`replay --resume`, clips", "`replay`", _writing("--resume", "journal", many=True)),
-    Case("`replay --levels`", "`numpy.loadtxt`", _levels),
-    Case("`report`", "`replay`", _report),
+    Case(
+        "`replay --levels`",
+        "`numpy.loadtxt`",
+        _levels,
+        "It also checks the rows, and runs the floor and the gate",
+    ),
+    Case("`report`", "`replay`", _report, "Loading SciPy, for the intervals, takes a fixed time"),
     Case("`evaluate`, clips", "`replay`", _evaluate),
-    Case("`tune`, clips", "`replay`", _tune, sizes_s=(600, 36_000)),
-    Case("`host_twin.replay`, one thread", "one read, one `push`", _function),
-    Case("`Detector.push`, 1 s at a time", "one `push`", _pieces(16_000), sizes_s=SHORTER),
-    Case("`Detector.push`, 16 ms at a time", "one `push`", _pieces(256), sizes_s=SHORTER),
+    Case("`tune`, clips", "`replay`", _tune, "It decides once for each candidate", (600, 3600)),
+    Case(
+        "`simulate`", "`replay`", _simulate, "One thread runs the whole sensor, and writes clips to its flash"
+    ),
+    Case("`synth`", "writing white noise", _synth, "Each sound is filtered, moved and reverberated", SHORTER),
+    Case(
+        "`host_twin.replay`, one thread",
+        "one read, one `push`",
+        _function,
+        "Opening a file takes a fixed time",
+    ),
+    Case(
+        "`Detector.push`, 1 s at a time", "one `push`", _pieces(16_000), "Each call has a fixed cost", SHORTER
+    ),
+    Case(
+        "`Detector.push`, 16 ms at a time",
+        "one `push`",
+        _pieces(256),
+        "One frame cannot fill the vector lanes",
+        SHORTER,
+    ),
 ]
 
 
