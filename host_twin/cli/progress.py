@@ -29,7 +29,7 @@ class Progress(Watcher):
         self._due = time.monotonic() + DELAY_S if shown else float("inf")
         self._bar: tqdm[Any] | None = None
         self._drawn = False
-        self._files = 0
+        self._files = self._total = 0
         self._heard_s = self._file_began_s = 0.0
         self._file_s: float | None = None
 
@@ -65,11 +65,11 @@ class Progress(Watcher):
         if self._bar is None:
             from tqdm import tqdm
 
-            total = sum(1 for _ in find_recordings(self._paths))
+            total = self._total = sum(1 for _ in find_recordings(self._paths))
             known = total > 1 or self._file_s
             layout = "{percentage:3.0f}% |{bar}| {desc}, {remaining} left" if known else "{desc}"
             self._bar = tqdm(total=total, initial=done, bar_format=layout, leave=False, dynamic_ncols=True)
-        files = f"file {self._files + 1:,} of {self._bar.total:,}, " * (self._bar.total > 1)
-        self._bar.n = min(done, self._bar.total)
+        files = f"file {self._files + 1:,} of {self._total:,}, " * (self._total > 1)
+        self._bar.n = min(done, self._total)
         self._bar.set_description_str(f"{files}{duration(self._heard_s)} of audio")
         self._drawn = True

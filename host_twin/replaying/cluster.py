@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from typing import Any
 
 from dateutil.tz import gettz
 from distributed import Client, KilledWorker
@@ -22,7 +23,7 @@ def read_on_cluster(paths: Iterable[str], reader: Reader, address: str) -> Steps
     # "The local zone" means this computer's, not a worker's.
     reader.job = replace(reader.job, recorder_tz=reader.job.recorder_tz or gettz())
     try:
-        client = Client(address, timeout=CONNECT_S, set_as_default=False)
+        client: Any = Client(address, timeout=CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError:
         raise InputError(f"{address}: no Dask scheduler answered within {CONNECT_S} s") from None
     except ValueError as error:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta, tzinfo
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -22,7 +23,7 @@ COLOURS = {"siren": "#dd2c45", "repeat": "#f0962b", "other": "#7d8fa8"}
 SPECTRUM = LinearSegmentedColormap.from_list(
     "night", ["#0d1224", "#1d2350", "#6a2c72", "#c93a55", "#f07a3c", "#fdb457"]
 )
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.color": INK,
     "text.parse_math": False,

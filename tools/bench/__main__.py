@@ -12,6 +12,7 @@ import scipy
 
 from host_twin.binding import LANE_WIDTHS
 from tools.bench import detector, floors, replaying
+from tools.bench.timing import Work
 
 PARTS = ("detector", "start-up", "threads", "memory", "floors")
 
@@ -36,7 +37,7 @@ def main(parts: tuple[str, ...], corpus: Path, only: str) -> None:
     compileall.compile_dir("host_twin", quiet=1)  # as pip leaves an installed package
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        runs = (
+        runs: tuple[Work, ...] = (
             lambda: detector.against_scipy(corpus),
             lambda: replaying.start_up(folder),
             lambda: replaying.threads(folder),
