@@ -36,12 +36,11 @@ def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)  # the settings hold a token, and clips hold a street's audio
 
 
-def _write(path: Path, mode: str, data: bytes, durable: bool) -> None:
+def _write_durably(path: Path, mode: str, data: bytes | bytearray) -> None:
     with open(path, mode, opener=_private) as file:
         file.write(data)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
+        file.flush()
+        os.fsync(file.fileno())
 
 
 class Folder:
@@ -51,6 +50,8 @@ class Folder:
         self.path = path
         self.error: OSError | None = None
         self.changed = False
+        self._unwritten: dict[str, bytearray] = {}  # a clip reaches the disk only whole
+        self._entered: set[str] = set()  # files whose place in the folder is durable
         self._spool = path / "spool"
         self._spool.mkdir(parents=True, exist_ok=True)
         self._lock = _private(str(path / "lock"), os.O_RDWR | os.O_CREAT)
@@ -79,7 +80,7 @@ class Folder:
     def save(self, name: str, data: bytes) -> bool:
         with self._noting_failure():
             draft = self.path / f"{name}.draft"
-            _write(draft, "wb", data, durable=True)
+            _write_durably(draft, "wb", data)
             draft.replace(self.path / f"{name}.blob")
             _sync_folder(self.path)
             return True
@@ -91,11 +92,15 @@ class Folder:
         return b""
 
     def append(self, name: str, data: bytes, durable: bool) -> bool:
+        self._unwritten.setdefault(name, bytearray()).extend(data)
+        if not durable:
+            return True
         self.changed = True
         with self._noting_failure():
-            _write(self._spool / name, "ab", data, durable)
-            if durable:
+            _write_durably(self._spool / name, "ab", self._unwritten.pop(name))
+            if name not in self._entered:
                 _sync_folder(self._spool)
+                self._entered.add(name)
             return True
         return False
 
@@ -113,6 +118,8 @@ class Folder:
         return 0
 
     def remove(self, name: str) -> None:
+        self._unwritten.pop(name, None)
+        self._entered.discard(name)
         with self._noting_failure():
             (self._spool / name).unlink(missing_ok=True)
 
@@ -121,7 +128,7 @@ class Folder:
 
     def write_model(self, slot: int, offset: int, data: bytes) -> bool:
         with self._noting_failure():
-            _write(self.path / f"model{slot}.blob", "ab" if offset else "wb", data, durable=True)
+            _write_durably(self.path / f"model{slot}.blob", "ab" if offset else "wb", data)
             return True
         return False
 

@@ -164,7 +164,7 @@ typedef struct {
 } ss_memory;
 
 /* Runs the self-test, recovers what storage holds, and begins a new stream. It cannot fail: what
- * is wrong shows in the status. These calls need 3 KB of stack, beside the port's own. */
+ * is wrong shows in the status. These calls need 4 KB of stack, beside the port's own. */
 ss_sensor *ss_start(ss_memory *memory, const ss_port *port);
 
 /* From a microphone at 16 kHz, in any amounts: 32-bit I2S words of one slot, or PDM samples. */
