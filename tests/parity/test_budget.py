@@ -3,8 +3,8 @@ import pytest
 
 from host_twin.binding import Analyser, Config, default_model
 from tests.parity.cases import scene
-from tools.budget.figures import detector_figures, limit_figures, street_noise
-from tools.budget.meter import detector_meter
+from tools.budget.figures import detector_figures, limit_figures, sensor_figures, street_noise
+from tools.budget.meter import detector_meter, sensor_meter
 from tools.budget.worst import costly_audio, costly_config
 
 
@@ -39,3 +39,10 @@ def test_the_costliest_models_that_load_are_within_the_budget(meter):
     assert all(figure.value > figure.limit / 2 for figure in figures), (
         "these models no longer test the limits"
     )
+
+
+@pytest.mark.heavy
+def test_a_whole_sensor_is_within_the_budget(tmp_path):
+    meter = sensor_meter(tmp_path)
+    assert meter.measure(Config(), np.concatenate([scene("wail"), scene("car")])).sirens == 1
+    assert not [figure for figure in sensor_figures(meter, default_model(), street_noise()) if figure.over]

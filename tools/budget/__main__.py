@@ -10,8 +10,8 @@ import numpy as np
 from host_twin.binding import RATE_HZ, Model, default_model
 from host_twin.errors import InputError
 from host_twin.recordings import find_recordings, read
-from tools.budget.figures import detector_figures, limit_figures, street_noise
-from tools.budget.meter import detector_meter
+from tools.budget.figures import detector_figures, limit_figures, sensor_figures, street_noise
+from tools.budget.meter import detector_meter, sensor_meter
 from tools.compilers import ToolError
 
 
@@ -30,6 +30,7 @@ def command(streets: tuple[str, ...], model_path: str | None) -> None:
         sections = {
             f"The detector, with model {model.checksum:08x}": detector_figures(meter, model, noise),
             "The detector, with the costliest models that load": limit_figures(meter),
+            "A whole sensor, detector included": sensor_figures(sensor_meter(Path(folder)), model, noise),
         }
         click.echo("| Figure | Measured | Limit |\n|---|--:|--:|")
         for title, figures in sections.items():

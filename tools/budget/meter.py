@@ -1,6 +1,5 @@
 """Builds and runs meter.c."""
 
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +9,12 @@ from numpy.typing import NDArray
 
 from host_twin.binding import FRAME_S, Config
 from tools import xtensa
-from tools.compilers import DETECTOR, ToolError, missing, run, sources
-from tools.parity.job import END, Job, Samples, cut, encode_piece
+from tools.compilers import DETECTOR, ROOT, SENSOR, run, sources
+from tools.parity.job import Job, Samples, run_whole
 
 HERE = Path(__file__).parent
+SENSOR_LIBRARY = [*sources(DETECTOR), *sources(SENSOR)]
+SENSOR_SUBJECT = [HERE / "sensor.c", ROOT / "tests/sensor/rig.c"]
 SECOND_HOPS = 64  # 1.024 s: a whole number of network steps and sweep scores
 
 
@@ -47,16 +48,13 @@ class Meter:
         self._command = xtensa.link_counted(objects, folder / f"{subject[0].stem}.elf")
 
     def measure(self, config: Config, samples: Samples) -> Reading:
-        job = b"".join([Job(config).encode(), *map(encode_piece, cut(samples)), END])
-        try:
-            done = subprocess.run(self._command, input=job, stdout=subprocess.PIPE, check=False)
-        except OSError as error:
-            raise missing(self._command[0]) from error
-        if done.returncode:
-            raise ToolError(f"the meter stopped with status {done.returncode}")
-        numbers = np.frombuffer(done.stdout, "<u4")
+        numbers = np.frombuffer(run_whole(self._command, Job(config), samples), "<u4")
         return Reading(np.rint(numbers[:-3] / xtensa.TICKS_PER_INSTRUCTION), *map(int, numbers[-3:]))
 
 
 def detector_meter(folder: Path) -> Meter:
     return Meter(folder, sources(DETECTOR), [HERE / "detector.c"])
+
+
+def sensor_meter(folder: Path) -> Meter:
+    return Meter(folder, SENSOR_LIBRARY, SENSOR_SUBJECT)

@@ -1,7 +1,8 @@
 """What a build is asked to run, and its encoding for job.h."""
 
 import struct
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from host_twin.binding import Config
 from host_twin.binding.config import PRESETS
+from tools.compilers import ToolError, missing
 
 Samples = NDArray[np.int16]
 
@@ -42,3 +44,15 @@ def cut(samples: Samples, sizes: tuple[int, ...] = (PIECE_SAMPLES,)) -> Iterator
 
 def encode_piece(piece: Samples) -> bytes:
     return struct.pack("<I", len(piece)) + piece.tobytes()
+
+
+def run_whole(command: Sequence[str], job: Job, samples: Samples) -> bytes:
+    """The output of a program that takes a single job."""
+    data = b"".join([job.encode(), *map(encode_piece, cut(samples)), END])
+    try:
+        done = subprocess.run(command, input=data, stdout=subprocess.PIPE, check=False)
+    except OSError as error:
+        raise missing(command[0]) from error
+    if done.returncode:
+        raise ToolError(f"{command[0]} stopped with status {done.returncode}")
+    return done.stdout

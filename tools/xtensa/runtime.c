@@ -1,4 +1,4 @@
-/* string.h and pipe.h without an operating system's library. */
+/* string.h, pipe.h and what the compiler calls, without a library. */
 #include <stdint.h>
 #include <string.h>
 
@@ -88,4 +88,12 @@ size_t strlen(const char *text) {
 
 int strcmp(const char *a, const char *b) {
     return memcmp(a, b, strlen(a) + 1); /* this one stops at the first difference */
+}
+
+/* The sensor multiplies 64-bit numbers. An ESP32 has instructions for that; this core has not. */
+uint64_t __muldi3(uint64_t a, uint64_t b) {
+    const uint32_t a_low = (uint32_t)a, b_low = (uint32_t)b;
+    const uint32_t a0 = a_low & 0xFFFF, a1 = a_low >> 16, b0 = b_low & 0xFFFF, b1 = b_low >> 16;
+    const uint32_t high = a1 * b1 + a_low * (uint32_t)(b >> 32) + (uint32_t)(a >> 32) * b_low;
+    return ((uint64_t)high << 32) + (((uint64_t)(a1 * b0) + a0 * b1) << 16) + a0 * b0;
 }
