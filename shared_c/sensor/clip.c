@@ -2,7 +2,7 @@
 
 #include "sensor.h"
 
-enum { CLIP_SAMPLES = 10 * SD_RATE_HZ, PRE_ROLL_SAMPLES = 2 * SD_RATE_HZ, PIECE_SAMPLES = 2048 };
+enum { CLIP_SAMPLES = 10 * SD_RATE_HZ, PRE_ROLL_SAMPLES = 2 * SD_RATE_HZ };
 
 bool ss_clip_is_open(const ss_sensor *sensor) {
     return sensor->clip.kind != SS_CLIP_NONE;
@@ -22,7 +22,7 @@ static uint64_t before(uint64_t sample, uint32_t count) {
 
 static void begin(ss_sensor *sensor, ss_clip_kind kind, uint64_t from, uint32_t samples) {
     ss_clip *clip = &sensor->clip;
-    const uint64_t oldest = before(ss_samples_fed(sensor), sensor->port->ring_samples);
+    const uint64_t oldest = sensor->listener.ring.oldest;
     memset(clip, 0, sizeof *clip);
     clip->kind = kind;
     clip->start = aligned_down(aligned_down(from) < oldest ? oldest + SS_BATCH_SAMPLES - 1 : from);
@@ -46,8 +46,8 @@ bool ss_clip_give_up(ss_sensor *sensor) {
 
 static void make_room(ss_sensor *sensor) {
     const ss_clip *clip = &sensor->clip;
-    if (!clip->failed &&
-        !ss_spool_make_room(sensor, PIECE_SAMPLES * sizeof(int16_t), clip->kind != SS_CLIP_OTHER)) {
+    if (!clip->failed && !ss_spool_make_room(sensor, SS_PIECE_SAMPLES * sizeof(int16_t),
+                                             clip->kind != SS_CLIP_OTHER)) {
         ss_clip_give_up(sensor);
     }
 }
@@ -102,9 +102,8 @@ static uint64_t backlog(const ss_sensor *sensor) {
 
 static void write_piece(ss_sensor *sensor) {
     ss_clip *clip = &sensor->clip;
-    const int16_t *samples;
-    const uint64_t most = ss_least(backlog(sensor), PIECE_SAMPLES);
-    const uint32_t count = (uint32_t)ss_least(ss_ring_at(sensor, clip->written, &samples), most);
+    const uint32_t count = (uint32_t)ss_least(backlog(sensor), SS_PIECE_SAMPLES);
+    const int16_t *samples = ss_ring_read(&sensor->listener.ring, clip->written, count);
     const uint32_t size = count * (uint32_t)sizeof *samples;
     make_room(sensor);
     extend(sensor, samples, size, false);
@@ -121,9 +120,9 @@ static bool complete_if_ready(ss_sensor *sensor) {
     return ready;
 }
 
-void ss_clip_make_way(ss_sensor *sensor, uint32_t count) {
-    while (backlog(sensor) &&
-           ss_samples_fed(sensor) + count - sensor->clip.written > sensor->port->ring_samples) {
+void ss_clip_make_way(void *context, uint64_t kept) {
+    ss_sensor *sensor = context;
+    while (backlog(sensor) && sensor->clip.written < kept) {
         write_piece(sensor);
     }
     complete_if_ready(sensor);
@@ -131,7 +130,7 @@ void ss_clip_make_way(ss_sensor *sensor, uint32_t count) {
 
 bool ss_clip_poll(ss_sensor *sensor) {
     const uint64_t waiting = backlog(sensor);
-    if (waiting >= PIECE_SAMPLES || (waiting && ss_samples_fed(sensor) >= sensor->clip.end)) {
+    if (waiting >= SS_PIECE_SAMPLES || (waiting && ss_samples_fed(sensor) >= sensor->clip.end)) {
         write_piece(sensor);
         return true;
     }

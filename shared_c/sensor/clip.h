@@ -34,9 +34,9 @@ void ss_clip_claim(ss_sensor *sensor, const sd_events *events);
 /* Returns false if it cannot begin now. */
 bool ss_clip_request(ss_sensor *sensor, uint32_t request, uint32_t seconds);
 
-/* Writes only what `count` more samples would overwrite. The rest is left to the poll, so that a
- * backlog of audio is never held up by more flash work than its own length. */
-void ss_clip_make_way(ss_sensor *sensor, uint32_t count);
+/* An ss_ring_warning. It writes only what is about to leave the ring. The rest is left to the poll,
+ * so that audio that has queued up is not held up further by the pre-roll. */
+void ss_clip_make_way(void *context, uint64_t kept);
 bool ss_clip_poll(ss_sensor *sensor);
 
 /* Ends the clip with the audio that there is. */

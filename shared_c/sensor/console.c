@@ -4,7 +4,7 @@
 #include "report.h"
 #include "sensor.h"
 
-enum { AUDIO_LINE_SAMPLES = SS_MAX_DATA_BYTES / 2, DELETE = 0x7F };
+enum { DELETE = 0x7F };
 
 ss_text ss_console_line(ss_sensor *sensor) {
     return ss_text_in(sensor->scratch, sizeof sensor->scratch);
@@ -93,19 +93,18 @@ static void send_levels(ss_sensor *sensor) {
 /* Sends whole lines from the ring, since captured audio comes in much smaller pieces. */
 static void send_audio(ss_sensor *sensor) {
     ss_console *console = &sensor->console;
-    const ss_listener *listener = &sensor->listener;
+    ss_listener *listener = &sensor->listener;
     if (console->recorded < listener->origin) {
         console->recorded = listener->origin;
     }
     while (console->recorded < console->recording_until) {
-        const uint64_t wanted =
-            ss_least(AUDIO_LINE_SAMPLES, console->recording_until - console->recorded);
-        if (console->recorded + wanted > listener->position) {
+        const uint32_t count =
+            (uint32_t)ss_least(SS_PIECE_SAMPLES, console->recording_until - console->recorded);
+        if (console->recorded + count > listener->position) {
             return;
         }
-        const int16_t *samples;
-        const size_t count = (size_t)ss_least(
-            ss_ring_at(sensor, console->recorded - listener->origin, &samples), wanted);
+        const int16_t *samples =
+            ss_ring_read(&listener->ring, console->recorded - listener->origin, count);
         ss_text line = ss_console_line(sensor);
         ss_put(&line, "{\"type\":\"audio\"");
         ss_key_uint(&line, "sample", console->recorded - console->recording_from);

@@ -15,14 +15,6 @@ uint64_t ss_samples_fed(const ss_sensor *sensor) {
     return sensor->listener.position - sensor->listener.origin;
 }
 
-uint32_t ss_ring_at(const ss_sensor *sensor, uint64_t from, const int16_t **samples) {
-    const uint32_t size = sensor->port->ring_samples;
-    const uint32_t age = (uint32_t)(ss_samples_fed(sensor) - from);
-    const uint32_t index = (sensor->listener.ring_head + size - age) % size;
-    *samples = sensor->port->ring + index;
-    return (uint32_t)ss_least(age, size - index);
-}
-
 bool ss_is_hearing(const ss_sensor *sensor) {
     return sensor->listener.running && !ss_is_deaf(sensor->listener.health);
 }
@@ -112,15 +104,6 @@ static void detect(ss_sensor *sensor, const int16_t *samples, size_t count) {
     }
 }
 
-static void store(ss_sensor *sensor, const int16_t *samples, uint32_t count) {
-    const ss_port *port = sensor->port;
-    const uint32_t head = sensor->listener.ring_head;
-    const uint32_t first = (uint32_t)ss_least(count, port->ring_samples - head);
-    memcpy(port->ring + head, samples, first * sizeof *samples);
-    memcpy(port->ring, samples + first, (count - first) * sizeof *samples);
-    sensor->listener.ring_head = (head + count) % port->ring_samples;
-}
-
 static uint32_t batch_size(const ss_sensor *sensor, size_t count) {
     const ss_listener *listener = &sensor->listener;
     uint64_t size = ss_least(count, SS_BATCH_SAMPLES - ss_samples_fed(sensor) % SS_BATCH_SAMPLES);
@@ -138,8 +121,7 @@ static void hear(ss_sensor *sensor, const int16_t *samples, const int16_t *raw, 
     }
     for (uint32_t size; count; samples += size, raw += size, count -= size) {
         size = batch_size(sensor, count);
-        ss_clip_make_way(sensor, size);
-        store(sensor, samples, size);
+        ss_ring_add(&listener->ring, samples, size, ss_clip_make_way, sensor);
         listener->position += size;
         detect(sensor, samples, size);
         ss_health_add(&listener->tally, raw, size);
@@ -202,6 +184,7 @@ void ss_listener_stop(ss_sensor *sensor) {
 void ss_listener_start(ss_sensor *sensor) {
     ss_listener *listener = &sensor->listener;
     sd_init(&sensor->detector);
+    ss_ring_init(&listener->ring, sensor->port->ring, sensor->port->ring_samples);
     memset(&listener->tally, 0, sizeof listener->tally);
     listener->bridged_samples = 0;
     listener->origin = listener->heard_from = listener->position;

@@ -3,6 +3,7 @@
 #define SS_LISTENER_H
 
 #include "microphone.h"
+#include "ring.h"
 #include "siren_sensor.h"
 
 enum { SS_BATCH_SAMPLES = SD_ALIGN_FRAMES * SD_HOP_SAMPLES };
@@ -16,10 +17,10 @@ typedef struct {
     uint64_t polled_position;
     uint64_t polled_ms; /* when the position last moved */
     uint32_t idle_polls;
-    uint32_t ring_head;
     uint32_t warm_samples;
     uint32_t bridged_samples; /* since the last verdict */
     uint32_t silent_verdicts;
+    ss_ring ring;
     ss_dc_filter dc;
     ss_health_tally tally;
     ss_health health;
@@ -38,10 +39,6 @@ void ss_listener_poll(ss_sensor *sensor);
 
 /* The number of samples that the detector has had. */
 uint64_t ss_samples_fed(const ss_sensor *sensor);
-
-/* Points at the detector's sample `from`, which must still be in the ring. Returns how many
- * follow it in one piece. */
-uint32_t ss_ring_at(const ss_sensor *sensor, uint64_t from, const int16_t **samples);
 
 /* Whether what the detector says now can be trusted. */
 bool ss_is_hearing(const ss_sensor *sensor);

@@ -71,6 +71,27 @@ def test_the_smallest_ring_keeps_a_whole_clip_even_if_it_is_never_polled():
     assert clip.checksums_agree()
 
 
+def test_the_smallest_ring_holds_the_whole_pre_roll_of_a_street_at_a_microphones_gain():
+    quiet = siren() // 8
+    station = Bench(ring_samples=MIN_RING_SAMPLES).play(quiet, 500).finish().station
+    ((event,), (clip,)) = station.kept("event"), station.clips.values()
+    assert event["lamax_db"] + 123 > 70  # dB SPL, through an INMP441
+    assert event["start_s"] - clip.about["start_s"] >= 2
+    assert np.array_equal(clip.samples, quiet[round(clip.about["start_s"] * RATE) :][: 10 * RATE])
+
+
+def test_the_smallest_ring_keeps_samples_of_every_size_exactly():
+    rng = np.random.default_rng(0)
+    audio = (rng.integers(-32768, 32768, (1500, 256)) >> rng.integers(0, 17, (1500, 1))).astype(np.int16)
+    audio[300:900], audio[1000] = 0, np.resize([-32768, 32767, 0], 256)
+    bench = Bench(STATION | {"allow_recording": "yes"}, ring_samples=MIN_RING_SAMPLES)
+    bench.station.orders = {"record": {"id": 1, "seconds": 24}}
+    bench.poll()
+    bench.sensor.feed(audio.ravel())
+    (clip,) = bench.finish().station.clips.values()
+    assert np.array_equal(clip.samples, audio.ravel())
+
+
 def test_a_backlog_of_audio_costs_no_more_flash_writes_than_its_own_length():
     bench = Bench()
     for at in range(0, len(siren()), 2048):

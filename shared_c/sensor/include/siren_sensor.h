@@ -24,14 +24,13 @@ extern "C" {
 
 enum {
     SS_PROTOCOL_VERSION = 1,
-    SS_MODEL_SLOTS = 2,       /* each of SD_MAX_MODEL_BYTES */
-    SS_NAME_BYTES = 16,       /* of a file or a blob, with its NUL */
-    SS_MAX_BLOB_BYTES = 2816, /* for `save` */
-    SS_MAX_LINE_BYTES = 3072, /* a serial line in either direction, or an MQTT payload */
-    SS_MAX_DATA_BYTES = 2048, /* of audio, model or clip in one serial line or HTTP reply */
-    SS_MIN_RING_SAMPLES =
-        40960, /* 80 KB: 2 s before the moment at which a siren is first suspected */
-    SS_FULL_RING_SAMPLES = 110592 /* 216 KB: 2 s before its start, however late it is suspected */
+    SS_MODEL_SLOTS = 2,           /* each of SD_MAX_MODEL_BYTES */
+    SS_NAME_BYTES = 16,           /* of a file or a blob, with its NUL */
+    SS_MAX_BLOB_BYTES = 2816,     /* for `save` */
+    SS_MAX_LINE_BYTES = 3072,     /* a serial line in either direction, or an MQTT payload */
+    SS_MAX_DATA_BYTES = 2048,     /* of audio, model or clip in one serial line or HTTP reply */
+    SS_MIN_RING_SAMPLES = 40960,  /* 80 KB. Packed, it holds a whole pre-roll unless that is loud */
+    SS_FULL_RING_SAMPLES = 110592 /* 216 KB: always holds one */
 };
 
 /* ---- The port ---- */
@@ -160,7 +159,7 @@ typedef struct ss_sensor ss_sensor;
 /* Room for one sensor. Its contents are private. */
 typedef struct {
     sd_detector detector;
-    uint64_t rest[2816];
+    uint64_t rest[3072];
 } ss_memory;
 
 /* Runs the self-test, recovers what storage holds, and begins a new stream. It cannot fail: what
