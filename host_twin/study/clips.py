@@ -1,7 +1,9 @@
 """What a manifest says about its clips: their targets, and the groups that they belong to."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +11,8 @@ from numpy.typing import NDArray
 
 from host_twin.errors import InputError, SettingError
 from host_twin.evaluation import splits
-from host_twin.evaluation.manifest import Entry, Target, column, read_entries
+from host_twin.evaluation.manifest import Target, column, read_rows, require_files
+from host_twin.recordings.tables import Row
 
 SOURCE = "source"
 MICROPHONE = "simulated_microphone"
@@ -18,7 +21,8 @@ MAX_CLASSES = 200
 Texts = NDArray[np.str_]
 Indices = NDArray[np.intp]
 
-_UNKNOWN = ("n/a", "#n/a", "na")
+_UNKNOWN = ("", "n/a", "#n/a", "na")
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]00?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +62,15 @@ def read_clips(path: str | os.PathLike[str], targets: Sequence[str], groups: Seq
     if not targets:
         raise SettingError("name at least one target")
     wanted = {text: Target.parse(text.replace("+", ",")) for text in targets}
-    entries, _ = read_entries(path, [*(target.column for target in wanted.values()), *groups])
+    table, _ = read_rows(path, [*(target.column for target in wanted.values()), *groups])
+    rows, entries = zip(*table, strict=True)
+    require_files(path, entries)
     sources = column(entries, SOURCE)
     clips = Items(
         np.array([str(entry.path) for entry in entries]),
         sources,
-        {text: _classes(entries, target) for text, target in wanted.items()},
-        {name: sources if name.casefold() == SOURCE else _values(entries, name) for name in groups},
+        {text: _classes(rows, target) for text, target in wanted.items()},
+        {name: sources if name.casefold() == SOURCE else _values(rows, name) for name in groups},
     )
     for target in targets:
         if not (count := len(clips.classes(target))):
@@ -91,13 +97,21 @@ def with_microphones(clips: Items, count: int, seed: int) -> Items:
     return replace(clips, groups={**clips.groups, MICROPHONE: numbers.astype(str)})
 
 
-def _values(entries: Sequence[Entry], name: str) -> Texts:
-    values = [" ".join(cell.casefold().split()) for cell in column(entries, name).tolist()]
-    return np.array(["" if value in _UNKNOWN else value for value in values])
+def _values(rows: Sequence[Row], name: str) -> Texts:
+    """Cells without their differences of spelling: case, spaces, 20.0 for 20, and 1 or TRUE beside yes."""
+    cells = [_WHOLE_NUMBER.sub(r"\1", " ".join(row.text(name).casefold().split())) for row in rows]
+    values = ["" if cell in _UNKNOWN else cell for cell in cells]
+    if len(examples := {value: row for value, row in zip(values, rows, strict=True) if value}) > 2:
+        with suppress(InputError):
+            flags = {value: "yes" if row.flag(name) else "no" for value, row in examples.items()}
+            values = [flags.get(value, "") for value in values]
+    return np.array(values)
 
 
-def _classes(entries: Sequence[Entry], target: Target) -> Texts:
-    values = _values(entries, target.column)
+def _classes(rows: Sequence[Row], target: Target) -> Texts:
     if not target.values:
-        return values
-    return np.array([value and ("yes" if target.found_in(value) else "no") for value in values.tolist()])
+        return _values(rows, target.column)
+    cells = [row.text(target.column) for row in rows]
+    return np.array(
+        ["" if cell.casefold() in _UNKNOWN else "yes" if target.found_in(cell) else "no" for cell in cells]
+    )

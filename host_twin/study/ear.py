@@ -15,4 +15,4 @@ _HALF_BARKS_HZ = (
 
 def bark(hz: ArrayLike) -> NDArray[np.float64]:
     """Up to 8.5 kHz."""
-    return np.interp(np.asarray(hz, float), _HALF_BARKS_HZ, np.arange(len(_HALF_BARKS_HZ)) / 2)
+    return np.asarray(np.interp(np.asarray(hz, float), _HALF_BARKS_HZ, np.arange(len(_HALF_BARKS_HZ)) / 2))

@@ -65,7 +65,7 @@ def _third_octaves() -> Floats:
         np.arange(14, 41) / 10
     )
     quality = np.pi / 6 / np.sin(np.pi / 6) / (10**0.05 - 10**-0.05)  # passes as much noise as an ideal band
-    return np.maximum(1 / (1 + (quality * (ratio - 1 / ratio)) ** 6), 1e-12).astype(np.float32)
+    return np.asarray(np.maximum(1 / (1 + (quality * (ratio - 1 / ratio)) ** 6), 1e-12), np.float32)
 
 
 _THIRDS = _third_octaves()

@@ -17,14 +17,15 @@ FRAME = SAMPLE_RATE // 5
 LOWER_SLOPE_DB = 27  # per Bark
 CALIBRATION = 0.25  # 1 asper is 1 kHz at 60 dB, fully modulated at 70 Hz
 
-# Each curve is {x: y}, with straight lines between.
+Curve = dict[float, float]  # y at each x, with straight lines between
+
 _EAR_DB = {10: 0, 12: 1.15, 13: 2.31, 14: 3.85, 15: 5.62, 16.5: 7.45, 17: 6.92, 18: 4.23, 19: 0, 21.5: -3.4}
-_THRESHOLD_DB = {
+_THRESHOLD_DB: Curve = {
     **{0: 130, 0.01: 70, 0.17: 60, 0.8: 30, 1: 25, 2: 15, 3.3: 10, 5: 6.3, 8: 3.5, 12: 1.7},
     **{15: -2.5, 16: -4, 17: -3.7, 18: -1.5, 20: 3.8, 22: 7.5},
 }
-_CARRIER_WEIGHT = {0: 0.15, 2: 0.38, 4: 0.54, 6: 0.76, 9: 0.98, 10: 0.98, 13: 0.7, 15: 0.54, 20: 0.3}
-_BEAT_WEIGHTS = {  # by beat rate in hertz, from each of these Barks upwards
+_CARRIER_WEIGHT: Curve = {0: 0.15, 2: 0.38, 4: 0.54, 6: 0.76, 9: 0.98, 10: 0.98, 13: 0.7, 15: 0.54, 20: 0.3}
+_BEAT_WEIGHTS: dict[float, Curve] = {  # by beat rate in hertz, from each of these Barks upwards
     0.5: {0: 0, 17: 0.8, 23: 0.95, 32: 1, 48: 0.9, 67: 0.8, 114: 0.6, 171: 0.4, 247: 0.2, 358: 0},
     2.5: {0: 0, 32: 0.8, 43: 0.95, 56: 1, 69: 0.975, 120: 0.8, 165: 0.6, 231: 0.4, 331: 0.2, 502: 0},
     8.0: {0: 0, 34: 0.6, 47: 0.8, 63: 0.95, 79: 1, 115: 0.95, 172: 0.8, 215: 0.6, 290: 0.4, 500: 0.1},
@@ -32,7 +33,7 @@ _BEAT_WEIGHTS = {  # by beat rate in hertz, from each of these Barks upwards
 }
 
 
-def _curve(points: dict[float, float], at: NDArray[np.float64]) -> Floats:
+def _curve(points: Curve, at: NDArray[np.floating]) -> Floats:
     return np.interp(at, list(points), list(points.values())).astype(np.float32)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings import SAMPLE_RATE
@@ -144,8 +145,6 @@ def _cnn(size: str, rows: Indices, targets: Sequence[str], windows: Windows, des
 def _forest(
     model: str, train: Indices, test: Indices, truth: Indices, windows: Windows, design: Design
 ) -> Indices:
-    from sklearn.ensemble import RandomForestClassifier
-
     values = windows.features[DESCRIPTORS][:, np.isin(NAMES, FORESTS[model])]
     train = train[truth[train] != UNKNOWN]
     jobs = (design.jobs or default_jobs()) if len(train) > 2000 else 1  # threads cost more than small trees

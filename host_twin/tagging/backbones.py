@@ -88,7 +88,7 @@ def _network(folder: Path, config: dict[str, Any]) -> Forward:
 
     if config["model_type"] not in transformers.CONFIG_MAPPING:
         raise ValueError(f"a {config['model_type']} model needs code of its own, which is never run")
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     whisper = config["model_type"] == "whisper"
     tagger = not whisper and any("Classification" in each for each in config.get("architectures") or ())
@@ -119,5 +119,5 @@ def _shortened(encoder: Any) -> Any:
     positions = WINDOW // 320
     encoder.config.max_source_positions = positions
     kept = encoder.embed_positions.weight[:positions]
-    encoder.embed_positions = torch.nn.Embedding(*kept.shape, _weight=kept)
+    encoder.embed_positions = torch.nn.Embedding.from_pretrained(kept)  # type: ignore[no-untyped-call]
     return encoder

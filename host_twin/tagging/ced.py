@@ -54,7 +54,9 @@ class Ced:
 
     def _block(self, tokens: Tensor, name: str) -> Tensor:
         packed = self._linear(self._norm(tokens, f"{name}.norm1"), f"{name}.attn.qkv")
-        query, key, value = packed.unflatten(2, (3, self._config["num_heads"], -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = torch.unflatten(packed, 2, (3, self._config["num_heads"], -1)).permute(
+            2, 0, 3, 1, 4
+        )
         attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
         tokens = tokens + self._linear(attended, f"{name}.attn.proj")
         hidden = functional.gelu(self._linear(self._norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))

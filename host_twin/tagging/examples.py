@@ -13,6 +13,7 @@ from host_twin.evaluation.manifest import Entry, read_rows, require_files, some_
 from host_twin.recordings.tables import Row, column_key
 from host_twin.tagging.head import PUBLISHED_CLASSES
 
+LABELS = "label"
 MAX_CLASSES = 1000
 
 # What ESC-50, UrbanSound8K and people call the published classes.
@@ -62,7 +63,7 @@ def read_examples(
     path: str | os.PathLike[str],
     classes: Sequence[str] = PUBLISHED_CLASSES,
     *,
-    column: str = "label",
+    column: str = LABELS,
     teachers: Mapping[str, str] | None = None,
 ) -> Examples:
     """A class is read from a yes-or-no column `is_CLASS`, or else looked for among the labels in `column`.
@@ -76,7 +77,7 @@ def read_examples(
         raise SettingError(f"there is a teacher for {min(unknown)}, which is not one of the classes")
     rows, _ = read_rows(path, list(named.values()))
     first = rows[0][0]
-    if column not in first and not any(f"is {name}" in first for name in labels):
+    if column not in first and not (column == LABELS and any(f"is {name}" in first for name in labels)):
         raise InputError(f"{path}: no column named {column}; its columns are {', '.join(first.columns)}")
     taught = [named.get(name, score_column(name)) if teachers is not None else "" for name in labels]
     truth = np.array([_truth(row, labels, column) for row, _ in rows])

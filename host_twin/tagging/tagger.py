@@ -78,7 +78,7 @@ class Tagger:
 
     def tag_samples(self, samples: NDArray[np.int16]) -> Tags:
         """A clip at 16 kHz."""
-        windows = covering_windows([samples / np.float32(FULL_SCALE)])
+        windows = covering_windows([np.divide(samples, FULL_SCALE, dtype=np.float32)])
         batches = iter(lambda: list(islice(windows, BATCH)), [])
         return self._decide("", [row for batch in batches for row in run(batch, self._logits)])
 
