@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from host_twin.binding import Config, Model
+from host_twin.binding import Config, Model, default_model
 from host_twin.cli.options import clock_options, detector_options, jobs_option
 from host_twin.cli.progress import Progress
 from host_twin.errors import InputError, SettingError
@@ -105,6 +105,7 @@ def serve(
         parse_zone(tz)
     with server.listen(host, port) as listener:
         with store.write() as db:
+            models.add(db, default_model())  # boards may still run it after the next upgrade
             if tz:
                 set_setting(db, "zone", tz)
             if server.is_public(listener) and not access.has_password(db):

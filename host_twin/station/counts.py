@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import pairwise
 
 from host_twin.reporting import SLOT_S, Bucket, Grouping, Slot, summarise
-from host_twin.station.store import Db, from_ms, insert, to_ms
+from host_twin.station.store import Db, from_ms, insert, now_ms, to_ms
 
 ALL_SENSORS = 0
 DEFAULT_CLASS = "siren"
@@ -70,7 +70,9 @@ class Counts:
         return {bucket.key: bucket for bucket in summarise(slots, self.zone, by)}
 
     def latest_day(self) -> date | None:
+        """Up to now: a sensor whose clock is years ahead does not move it."""
         (number,) = self.db.execute(
-            "SELECT max(number) FROM slots WHERE label = ? AND sensor = ?", (self.label, self.sensor)
+            "SELECT max(number) FROM slots WHERE label = ? AND sensor = ? AND number <= ?",
+            (self.label, self.sensor, now_ms() // (1000 * SLOT_S)),
         ).fetchone()
         return None if number is None else from_ms(number * SLOT_S * 1000, self.zone).date()

@@ -37,7 +37,9 @@ class Filter:
 
     def span_ms(self, zone: tzinfo) -> tuple[int, int]:
         def at(day: date, hours: int) -> int:
-            return to_ms(datetime.combine(day, time(), zone) + timedelta(hours=hours))
+            return to_ms(
+                datetime.combine(min(day, date.max - timedelta(1)), time(), zone) + timedelta(hours=hours)
+            )
 
         if self.first and self.hour is not None:
             return at(self.first, self.hour), at(self.first, self.hour + 1)

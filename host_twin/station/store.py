@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Self
 
-from host_twin.errors import InputError
+from host_twin.errors import InputError, SettingError
 
 Db = sqlite3.Connection
 Row = sqlite3.Row
@@ -130,7 +130,8 @@ def setting(db: Db, name: str) -> str | None:
 
 
 def set_setting(db: Db, name: str, value: str | None) -> None:
-    db.execute("DELETE FROM settings WHERE name = ?", (name,))
+    """Setting the same value again writes nothing, so a station can start on a full disk."""
+    db.execute("DELETE FROM settings WHERE name = ? AND value IS NOT ?", (name, value))
     if value is not None:
         insert(db, "settings", {"name": name, "value": value})
 
@@ -141,8 +142,14 @@ def site_zone(db: Db) -> tzinfo:
 
     from host_twin.recordings import parse_zone
 
-    name = setting(db, "zone")
-    return parse_zone(name) if name else get_localzone()
+    if name := setting(db, "zone"):
+        return parse_zone(name)
+    try:
+        return get_localzone()
+    except (LookupError, ValueError) as error:
+        raise SettingError(
+            "this computer's time zone has no name: give one with `station serve --tz`"
+        ) from error
 
 
 def now_ms() -> int:

@@ -5,7 +5,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from host_twin.station import access
-from host_twin.station.web import label_api, login, media, pages
+from host_twin.station.web import label_api, login, media, pages, server
 from host_twin.station.web.app import create_app
 from host_twin.station.web.guard import COOKIE, is_loopback
 from tests.station.support import column, report, station
@@ -70,6 +70,16 @@ def test_a_session_lasts_until_logout_or_a_new_password(store):
             assert client.post("/api/v1/reports", json=report(), headers=kept).status_code == 401
             end()
             assert client.get("/events", headers=kept).status_code == 401
+
+
+@pytest.mark.parametrize("is_public", [False, True])
+def test_the_first_start_beyond_loopback_makes_a_password_and_shows_it_once(store, monkeypatch, is_public):
+    monkeypatch.setattr(server, "is_public", lambda _: is_public)
+    monkeypatch.setattr(server, "serve", lambda *_: None)
+    said = "".join(station(store, "serve", "--port", 0).stderr for _ in range(2))
+    assert "http://127.0.0.1:" in said
+    shown = re.findall(r"password is (\S+)", said)
+    assert [access.is_password(store.db, password) for password in shown] == [True] * is_public
 
 
 def test_a_password_also_guards_loopback(store, browser):

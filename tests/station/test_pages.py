@@ -83,6 +83,16 @@ def test_an_hour_without_listening_is_no_data_and_a_quiet_one_is_zero(store, sen
     assert "2026-05-16: no data" in page
 
 
+def test_the_overview_opens_on_the_last_day_with_data_that_is_not_in_the_future(sensor, browser):
+    send(
+        sensor,
+        event_record(ms("2021-02-03T12:00+01:00")),
+        event_record(NOON) | {"time_ms": ms("2150-01-01T12:00Z")},
+    )
+    page = browser.get("/").text
+    assert ("3 February 2021" in page, "2150-01-01" in page) == (True, False)
+
+
 def test_each_class_is_counted_apart(sensor, browser):
     send(sensor, event_record(NOON), *(event_record(NOON + n, label="aircraft") for n in (1, 2)))
     for label, count in (("siren", 1), ("aircraft", 2)):

@@ -37,9 +37,9 @@ def test_an_import_exports_as_replay_prints_and_a_second_adds_nothing(store, str
     assert without(exported(store), "sensor", "ended") == replayed(street)
     assert listened_s(store) == 90
     assert len(column(store, "SELECT clip FROM audio")) == len(replayed(street))
-    assert len(exported(store, "--to", "2026-05-17")) + len(exported(store, "--from", "2026-05-18")) == len(
-        replayed(street)
-    )
+    assert len(exported(store, "--to", "2026-05-17")) + len(
+        exported(store, "--from", "2026-05-18", "--to", "9999-12-31")
+    ) == len(replayed(street))
 
 
 def test_an_overlapping_import_adds_only_the_new_time(store, street):

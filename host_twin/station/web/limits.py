@@ -33,9 +33,9 @@ class RateLimit:
 
 def check_length(request: Request, most_bytes: int) -> None:
     if "transfer-encoding" in request.headers:
-        raise HTTPException(411, "a request needs a Content-Length", {"Connection": "close"})
+        raise HTTPException(411, "a request needs a Content-Length")
     if int(request.headers.get("content-length", 0)) > most_bytes:
-        raise HTTPException(413, f"the limit is {most_bytes} bytes", {"Connection": "close"})
+        raise HTTPException(413, f"the limit is {most_bytes} bytes")
 
 
 async def read_body(request: Request, most_bytes: int) -> bytes:

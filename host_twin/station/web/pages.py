@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from host_twin.station import alarms, counts, labelling, listing, rounds, sensors
 from host_twin.station.manifest import target_column
 from host_twin.station.messages import Count, Message, Name
-from host_twin.station.store import Db, now_ms, site_zone
+from host_twin.station.store import Db, now_ms, site_zone, to_ms
 from host_twin.station.web.charts import USUAL_DAYS, charts
 from host_twin.station.web.limits import read_form
 from host_twin.station.web.rendering import page, pulse, sensor_names
@@ -66,10 +66,11 @@ def overview(request: Request, choices: Annotated[OverviewChoices, Query()]) -> 
     zone, label = site_zone(db), choices.label or counts.classes(db)[0]
     shown, now = counts.Counts(db, zone, label, choices.sensor), datetime.now(zone)
     latest_day = shown.latest_day() or now.date()
-    is_archive = abs(now.date() - latest_day) > timedelta(7)
+    is_archive = now.date() - latest_day > timedelta(7)
     day = choices.day or (latest_day if is_archive else now.date())
+    tomorrow = listing.Place(to_ms(now + timedelta(1)), 0)
     latest, _ = listing.search(
-        db, listing.Filter(choices.sensor, label, last=choices.day), zone, LATEST_EVENTS
+        db, listing.Filter(choices.sensor, label, last=choices.day), zone, LATEST_EVENTS, tomorrow
     )
     return page(
         request,

@@ -51,6 +51,8 @@ def serve(store: Store, listener: socket.socket, retention: Retention, usb_ports
         log_level="warning",
         access_log=False,
         server_header=False,
+        http="h11",  # unlike httptools, it limits the size of headers
+        loop="asyncio",
         ws="none",
         limit_concurrency=MOST_CONNECTIONS,
         timeout_graceful_shutdown=3,
