@@ -1,5 +1,6 @@
 """Reads a log of levels: a trace, or what a sound level meter saved."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, time, tzinfo
@@ -26,6 +27,7 @@ _ALIASES = {
     **dict.fromkeys(("level", "db", "dbfs", "dba", "db_a", "spl", "db_spl", "level_dbfs"), "level_db"),
     **dict.fromkeys(("level_dba", "level_db_a", "leq", "laeq", "laeq_db", "laf"), "level_db"),
 }
+_DATE_LAYOUTS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y")
 
 
 class Readings(NamedTuple):
@@ -43,6 +45,7 @@ class LevelLog:
         self._origin_s: float | None = None
         self._last_s = -np.inf
         self._finished = False
+        self._date_layouts: tuple[str, ...] = _DATE_LAYOUTS
 
     def __iter__(self) -> Iterator[Readings]:
         done = 0
@@ -52,7 +55,8 @@ class LevelLog:
         if self._finished:
             return
         table = islice(read_table(self._path, _COLUMNS, aliases=_ALIASES, headerless=_COLUMNS), done, None)
-        for file, group in groupby(table, lambda row: row.text("file")):
+        rows = (row for row in table if row.text("level_db"))  # a meter leaves a missed reading empty
+        for file, group in groupby(rows, lambda row: row.text("file")):
             while batch := [(self._seconds(row), self._level(row)) for row in islice(group, BATCH_ROWS)]:
                 yield Readings(file or self._path, *np.array(batch).T)
 
@@ -99,14 +103,33 @@ class LevelLog:
 
     def _clock(self, row: Row, text: str) -> tuple[float, str]:
         with suppress(ValueError):
-            at = time.fromisoformat("0" * (text.index(":") == 1) + text)
+            at = _time_of_day(text)
             if text.count(":") == 2:
                 return at.hour * 3600 + at.minute * 60 + at.second + at.microsecond / 1e6, "of day"
         try:
-            moment = clock.fix_offset(datetime.fromisoformat(text), self._zone)
+            moment = clock.fix_offset(self._moment(text), self._zone)
         except clock.UnclearTimeError as error:
             raise row.error(str(error)) from None
-        except ValueError:
-            raise row.error(f"write the time {text!r} as seconds, 21:30:05 or 2026-05-17 21:30:05") from None
+        except (ValueError, OverflowError):
+            raise row.error(
+                f"the time {text!r} is unclear: write seconds, 21:30:05 or 2026-05-17 21:30:05"
+            ) from None
         self.start = self.start or moment
         return moment.timestamp(), "date"
+
+    def _moment(self, text: str) -> datetime:
+        """A date such as 01/02/2026 is read only if earlier rows have shown which number is the day."""
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+        *date_parts, of_day = re.split(r"[-/., ]+", text.strip(), maxsplit=3)
+        dates = {}
+        for layout in self._date_layouts:
+            with suppress(ValueError):
+                dates[layout] = datetime.strptime(" ".join(date_parts), layout)
+        self._date_layouts = tuple(dates)
+        (date,) = set(dates.values())
+        return datetime.combine(date, _time_of_day(of_day))
+
+
+def _time_of_day(text: str) -> time:
+    return time.fromisoformat("0" * (text.index(":") == 1) + text)

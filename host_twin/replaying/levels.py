@@ -14,6 +14,7 @@ from host_twin.replaying.deciding import Deciding, Found, Watcher
 from host_twin.replaying.level_log import LevelLog, Readings
 from host_twin.replaying.reading import NO_SAMPLES, Analysed, FileReport, Job, Opened, Step
 
+MIN_STEP_S = 0.0009  # any less, and the times are more likely a spreadsheet's days
 MAX_STEP_S = 10  # with readings further apart, the floor's window holds too few
 GAP_STEPS = 5  # a pause of this many usual steps, if it is over a second, is a gap
 SPL_GAIN_DB = -130.0  # brings sound pressure levels into the floor's range
@@ -74,8 +75,11 @@ def _usual_step_s(path: str, seconds: NDArray[np.float64]) -> float:
     if not steps.any():
         raise InputError(f"{path}: a log needs readings at two times or more, in columns time_s and level_db")
     step_s = float(np.median(steps[steps > 0]))
-    if step_s > MAX_STEP_S:
-        raise InputError(f"{path}: its readings are {step_s:g} s apart, and the limit is {MAX_STEP_S} s")
+    if not MIN_STEP_S <= step_s <= MAX_STEP_S:
+        raise InputError(
+            f"{path}: taking its times as seconds, its readings are {step_s:g} s apart; "
+            f"they must be {MIN_STEP_S:g} to {MAX_STEP_S} s apart"
+        )
     return step_s
 
 

@@ -18,7 +18,7 @@ CLOSE_UP_S = 24
 
 class CloseUp(NamedTuple):
     excerpt: Excerpt
-    at_s: float  # on the timeline
+    middle_s: float  # of the event, on the timeline
 
 
 class Timeline:
@@ -92,7 +92,8 @@ class Overview(Watcher):
     def consider(self, excerpt: Excerpt) -> None:
         """Keep the clearest events, sirens first, in their order."""
         short = excerpt._replace(samples=excerpt.samples[: CLOSE_UP_S * RATE_HZ].copy())
-        self.close_ups.append(CloseUp(short, self._run_frame * FRAME_S + excerpt.start_s))
+        half_s = (excerpt.event.end_s - excerpt.event.start_s) / 2
+        self.close_ups.append(CloseUp(short, self._run_frame * FRAME_S + excerpt.start_s + half_s))
         if len(self.close_ups) > CLOSE_UPS:
             del self.close_ups[min(range(CLOSE_UPS + 1), key=lambda at: _merit(self.close_ups[at]))]
 

@@ -1,6 +1,7 @@
 """A replay as a picture: level, floor, score and events over time, and the clearest events close up."""
 
 from datetime import timedelta, tzinfo
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
 }
 WIDTH_IN, LEFT_IN, RIGHT_IN, GUTTER_IN, DPI = 12.0, 0.75, 0.3, 0.16, 140
+BADGE_IN = 0.24
 TOP_HZ = 4000
 DAY_S = 86_400
 TICKS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10_800, 21_600, 43_200)
@@ -66,11 +68,19 @@ def save_plot(
         _draw_legend(figure, overview, config, 1 - 0.22 / height_in)
         _label_time(levels, scores, overview, zone)
         columns = max(len(overview.close_ups), CLOSE_UPS // 2)
+        badges_s = _spread([close_up.middle_s for close_up in overview.close_ups], levels.get_xlim()[1])
         for column, close_up in enumerate(overview.close_ups):
             axes = panel(4.95, 1.68, column, columns)
             _draw_spectrogram(axes, close_up.excerpt, config, first=not column)
-            _label_close_up(axes, levels, "ABCDEFGH"[column], close_up.excerpt, close_up.at_s, zone)
+            _label_close_up(axes, levels, "ABCDEFGH"[column], close_up.excerpt, badges_s[column], zone)
         figure.savefig(path)
+
+
+def _spread(places_s: list[float], end_s: float) -> list[float]:
+    """Move badges apart where they would cover each other."""
+    room_s = end_s * BADGE_IN / WIDTH_IN
+    apart = accumulate(places_s, lambda before, place: max(place, before + room_s))
+    return [min(place, end_s - (len(places_s) - 1 - at) * room_s) for at, place in enumerate(apart)]
 
 
 def _draw_timeline(levels: Axes, scores: Axes, overview: Overview, config: Config) -> None:
@@ -184,7 +194,7 @@ def _label_close_up(
     event = excerpt.event
     badge = {"boxstyle": "circle,pad=0.28", "color": COLOURS[kind_of(event)]}
     for target, x, y, transform in (
-        (levels, at_s + (event.end_s - event.start_s) / 2, 1.0, levels.get_xaxis_transform()),
+        (levels, at_s, 1.0, levels.get_xaxis_transform()),
         (axes, 0.035, 1.095, axes.transAxes),
     ):
         target.text(

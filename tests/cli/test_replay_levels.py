@@ -36,6 +36,11 @@ def moment(at):
         ("Level (dB),Time (s)", lambda at, db: f"{db},{at}", None),
         ("Meter 7\n\nTime;LAeq", lambda at, db: f"{moment(at):%H:%M:%S};{db}".replace(".", ","), None),
         ("timestamp,dB", lambda at, db: f"{moment(at)},{db}", "2026-05-18T00:00:10.000+00:00"),
+        (
+            "time;dB",
+            lambda at, db: f"{moment(at):%d.%m.%Y %H:%M:%S};{db if at != 9 else ''}",
+            "2026-05-18T00:00:10.000+00:00",
+        ),
         ("time,db", lambda at, db: f"{1_779_062_340 + at},{db}", "2026-05-18T00:00:10.000+00:00"),
     ],
 )
@@ -60,7 +65,8 @@ def test_a_gap_in_a_log_is_not_filled(run_replay):
         ("time,db\n0,-50\n1,-50\n0.5,-50\n", "line 4: the time 0.5 is before"),
         ("time_s,level_db\n0,-50\n1,-50\n0.5,-50\n", "line 4: the time 0.5 is before"),
         ("time,db\n0,-50\n1,nan\n", "line 3"),
-        ("time,db\n01/02/2026 10:00:00,50\n", "write the time"),
+        ("time,db\n01/02/2026 10:00:00,50\n", "is unclear"),
+        ("time,db\n46159.89583,50\n46159.89584,50\n", "taking its times as seconds"),
         ("time,db\n0,50\n60,50\n", "60 s apart"),
         ("", "two times or more"),
     ],
