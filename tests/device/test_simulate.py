@@ -119,7 +119,7 @@ def test_a_second_run_delivers_what_waits_and_repeats_nothing(wav, tmp_path, sta
     assert len(station.clips) == 2
 
 
-@pytest.mark.parametrize("writes", [1, 3, 40, 85, 100, 165])
+@pytest.mark.parametrize("writes", [1, 3, 80, 165, 200, 310])
 def test_a_run_that_is_cut_short_resumes_to_the_same_result(wav, tmp_path, station, monkeypatch, writes):
     append, left = Folder.append, iter(range(writes))
     with monkeypatch.context() as patch:

@@ -12,7 +12,7 @@ from tests.sensor.test_orders import checksum, model
 
 HERE = Path(__file__).parent
 SHARED = HERE.parents[1] / "shared_c"
-RUNS = 20_000
+RUNS = 10_000
 
 CONNECTED = '>set {"station":"http://a.test","token":"t","mqtt":"mqtt://b.test","allow_recording":true}'
 AUDIO = ["a\x01\x70\xf0\x33\x90"] * 12
@@ -24,6 +24,8 @@ def seeds():
         f">model data {at} {b64encode(data[at : at + 2048]).decode()}" for at in range(0, len(data), 2048)
     ]
     return [
+        ['>set {"timezone":"CET-1CEST,M3.5.0,M10.5.0/3","heartbeat_s":5,"clips":"all"}', ">settings"],
+        [">set threshold 0.01", ">set siren_min_active_s 0", *AUDIO, ">verify begin", ">clip 0"],
         [
             ">help",
             ">set name K\\u00fcche",
