@@ -62,7 +62,8 @@ def read_clips(path: str | os.PathLike[str], targets: Sequence[str], groups: Seq
     if not targets:
         raise SettingError("name at least one target")
     wanted = {text: Target.parse(text.replace("+", ",")) for text in targets}
-    table, _ = read_rows(path, [*(target.column for target in wanted.values()), *groups])
+    columns = {*(target.column for target in wanted.values()), *groups} - {SOURCE}
+    table, _ = read_rows(path, sorted(columns))
     rows, entries = zip(*table, strict=True)
     require_files(path, entries)
     sources = column(entries, SOURCE)

@@ -94,6 +94,14 @@ def test_an_untrained_class_stays_silent_even_without_its_settings(trained, tmp_
     assert scores["cat"] < 1e-30 < 0.5 < scores["horn"]
 
 
+def test_ced_gives_the_logits_that_its_authors_model_gave_for_these_weights(trained):
+    from host_twin.tagging import backbones, hearing
+
+    forward = backbones.load_backbone(str(trained[0] / "ced")).forward
+    logits = hearing.run([sound("horn", 0) / np.float32(32768)], forward)
+    assert logits[0, :4] == pytest.approx([1.5065, 3.7982, 0.3047, 1.5585], abs=1e-3)
+
+
 def test_one_window_is_not_enough():
     import torch
 
