@@ -20,7 +20,7 @@ SOURCES = [
     *sorted(SHARED.glob("sensor/*.c")),
     *sorted(HERE.glob("*.c")),
 ]
-GNU_FLAGS = ["-std=c99", "-O3", "-g0", "-ffp-contract=off", "-fno-fast-math", "-fno-wrapv"]
+GNU_FLAGS = ["-std=c99", "-O3", "-funroll-loops", "-g0", "-ffp-contract=off", "-fno-fast-math", "-fno-wrapv"]
 
 
 def declarations(header: Path) -> str:

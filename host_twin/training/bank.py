@@ -62,7 +62,7 @@ def stored(path: Path, sounds: Iterable[tuple[str, Samples]]) -> list[Sound]:
     return [Sound(audio[end - size : end], name) for (name, size), end in zip(index, ends, strict=True)]
 
 
-def _normalised(x: Audio) -> Samples:
+def normalised(x: Audio) -> Samples:
     return synthesis.to_int16(x * np.float32(0.9 / (np.abs(x).max(initial=0) or 1)))
 
 
@@ -80,7 +80,7 @@ def variants(clips: Sequence[Sound], rng: Generator) -> Iterator[tuple[str, Samp
         x = soxr.resample(x, RATE_HZ * rng.uniform(0.88, 1.14), RATE_HZ, "LQ")
         if rng.random() < 0.6:
             x = synthesis.outdoors(x, rng)
-        yield clip.name, _normalised(synthesis.small_microphone(x, rng))
+        yield clip.name, normalised(synthesis.small_microphone(x, rng))
 
 
 def _recorded(x: Audio, rng: Generator) -> Samples:
@@ -90,7 +90,7 @@ def _recorded(x: Audio, rng: Generator) -> Samples:
         x = synthesis.small_microphone(x, rng)
     if rng.random() < 0.04:
         x = synthesis.lossy_codec(x, rng)
-    return _normalised(x)
+    return normalised(x)
 
 
 def _kinds(kinds: Sequence[str], weights: Mapping[str, float], count: int, rng: Generator) -> list[str]:
@@ -112,12 +112,12 @@ def lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
 def plain(make: Callable[[float, Generator], Audio], rng: Generator) -> Iterator[tuple[str, Samples]]:
     while True:
         x = make(SYNTHETIC_S, rng)
-        yield "plain", _recorded(x, rng) if rng.random() < 0.35 else _normalised(x)
+        yield "plain", _recorded(x, rng) if rng.random() < 0.35 else normalised(x)
 
 
 def noises(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
     for kind in _kinds([*synthesis.NOISES, "white"], {"white": 2}, count, rng):
         if kind == "white":
-            yield kind, _normalised(rng.standard_normal(int(SYNTHETIC_S * RATE_HZ), np.float32))
+            yield kind, normalised(rng.standard_normal(int(SYNTHETIC_S * RATE_HZ), np.float32))
         else:
-            yield kind, _normalised(synthesis.noise(kind, SYNTHETIC_S, rng))
+            yield kind, normalised(synthesis.noise(kind, SYNTHETIC_S, rng))

@@ -1,6 +1,7 @@
 """Chooses a trained model's thresholds and lags, by running it through the C."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,15 +13,14 @@ from scipy.special import expit, logit
 from host_twin.binding import RATE_HZ, VERDICT, Analyser, Config, Decider, Detector, Model
 from host_twin.binding.model_file import ModelParts, encode
 from host_twin.evaluation import metrics
-from host_twin.synthesis import to_int16
-from host_twin.training.bank import Samples
-from host_twin.training.examples import Pool, Pools
+from host_twin.training.bank import Samples, normalised
+from host_twin.training.examples import Pools
 
 PROBES = 600
-FAINT_DB, CLEAR_DB = -6.0, 10.0
+CLEAR_DB = 10.0
 LEAD_SAMPLES = 4 * RATE_HZ
-WAKE_LOGITS = np.arange(2, -4.1, -0.25).tolist()
-MOST_LOST_ASLEEP = 0.007  # of faint sounds
+WAKE_LOGITS = np.linspace(-4, -1.5, 21).tolist()  # any higher loses faint sirens
+AWAKE_SHARE = 0.07
 RELEASE_BELOW = 2.5  # logits under the threshold
 LONGEST_LAG_S = 4.0
 
@@ -37,26 +37,28 @@ def clip_scores(model: Model | ModelParts, clips: Sequence[Samples]) -> NDArray[
     return scores
 
 
-def _laid_in(pools: Pools, pool: Pool, snr_db: float, lead: int, rng: Generator) -> Samples:
-    """A sound over a background that starts `lead` samples sooner and ends as much later."""
+def _clear_sound(pools: Pools, rng: Generator) -> Samples:
+    """A positive over a background that starts LEAD_SAMPLES sooner and ends as much later."""
+    pool = pools.synthetic_positives or pools.positives
     index = pool.draw(rng)
     sound = pool.sounds[index][: 6 * RATE_HZ]
-    audio = pools.backgrounds.looped(len(sound) + 2 * lead, rng)
-    audio[lead : lead + len(sound)] += sound * np.float32(10 ** (snr_db / 20) / pool.level(index))
-    return to_int16(audio * np.float32(0.5 / (np.abs(audio).max() or 1)))
+    audio = pools.backgrounds.looped(len(sound) + 2 * LEAD_SAMPLES, rng)
+    audio[LEAD_SAMPLES:-LEAD_SAMPLES] += sound * np.float32(10 ** (CLEAR_DB / 20) / pool.level(index))
+    return normalised(audio)
 
 
 def with_wake_logit(parts: ModelParts, pools: Pools, rng: Generator) -> ModelParts:
-    """Let the network sleep as much as it can without losing the faint sounds that it finds awake."""
+    """Make the scout as eager as it can be while the network sleeps through most background noise."""
     if not parts.scout:
         return parts
-    faint = [_laid_in(pools, pools.positives, FAINT_DB, 0, rng) for _ in range(PROBES)]
-    needed = np.mean(clip_scores(replace(parts, scout=()), faint) >= 0.5) - MOST_LOST_ASLEEP
-    for wake_logit in WAKE_LOGITS:
-        parts = replace(parts, wake_logit=wake_logit)
-        if np.mean(clip_scores(parts, faint) >= 0.5) >= needed:
-            break
-    return parts
+    noise = [normalised(pools.backgrounds.looped(6 * RATE_HZ, rng)) for _ in range(PROBES)]
+
+    def sleeps_enough(wake_logit: float) -> bool:
+        config = Config(model=Model(encode(replace(parts, wake_logit=wake_logit))))
+        return bool(np.mean([Analyser(config).analyse(each)["awake"] for each in noise]) <= AWAKE_SHARE)
+
+    lowest = bisect_left(WAKE_LOGITS[:-1], True, key=sleeps_enough)
+    return replace(parts, wake_logit=WAKE_LOGITS[lowest])
 
 
 def choose_threshold(
@@ -81,7 +83,7 @@ def with_threshold(parts: ModelParts, threshold: float, pools: Pools, rng: Gener
     config = Config(model=Model(encode(parts)), settings=settings | {"onset_lag_s": 0, "offset_lag_s": 0})
     lead_s, late = LEAD_SAMPLES / RATE_HZ, []
     for _ in range(PROBES // 3):
-        samples = _laid_in(pools, pools.synthetic_positives or pools.positives, CLEAR_DB, LEAD_SAMPLES, rng)
+        samples = _clear_sound(pools, rng)
         detector = Detector(config)
         if events := detector.push(samples) + detector.flush():
             late.append((events[0].start_s - lead_s, events[-1].end_s + lead_s - len(samples) / RATE_HZ))

@@ -32,28 +32,27 @@ static vint recent_level(sd_analyser *analyser, vint level, int frames) {
     return recent;
 }
 
-/* Past either end, the bands are mirrored. */
-SD_INLINE int mirrored(int band) {
-    return band < 0 ? -1 - band : band >= SD_BANDS ? 2 * SD_BANDS - 1 - band : band;
-}
-
 void sd_features(sd_analyser *analyser, const vfloat *bands, int frames, int16_t *rows) {
-    vint levels[SD_BANDS], total = v_splat(0), around = v_splat(0);
+    vint padded[SD_BANDS + 2 * (REACH_BANDS + 1)], *levels = padded + REACH_BANDS + 1;
+    vint total = v_splat(0), around = v_splat(0);
     for (int band = 0; band < SD_BANDS; band++) {
         levels[band] = v_truncate(v_decibels(bands[band]) * STEPS_PER_DB);
         total += levels[band];
     }
     const vint recent = recent_level(analyser, total >> 6, frames);
 
+    for (int beyond = 0; beyond <= REACH_BANDS; beyond++) { /* mirror the bands past either end */
+        levels[-1 - beyond] = levels[beyond];
+        levels[SD_BANDS + beyond] = levels[SD_BANDS - 1 - beyond];
+    }
     for (int band = -REACH_BANDS - 1; band < REACH_BANDS; band++) {
-        around += levels[mirrored(band)];
+        around += levels[band];
     }
     for (int first = 0; first < SD_BANDS; first += SD_LANES) {
         vint contrast[SD_LANES], shape[SD_LANES];
         SD_UNROLL for (int i = 0; i < SD_LANES; i++) {
             const int band = first + i;
-            around +=
-                levels[mirrored(band + REACH_BANDS)] - levels[mirrored(band - REACH_BANDS - 1)];
+            around += levels[band + REACH_BANDS] - levels[band - REACH_BANDS - 1];
             const vint mean = (around * (0x8000 / (2 * REACH_BANDS + 1))) >> 15;
             contrast[i] = levels[band] - mean;
             shape[i] = mean - recent;

@@ -24,6 +24,9 @@ static void tally_until(sd_tally *tally, const sd_decider *decider, uint64_t end
 
 unsigned sd_watch_step(sd_watch *watch, const sd_gate_config *config, const sd_decider *decider,
                        bool active, sd_sweep sweep) {
+    if (!active && !watch->gate.open) {
+        return 0;
+    }
     const uint64_t frame = decider->frames;
     const unsigned changes = sd_gate_step(&watch->gate, config, frame, active);
     if (changes & SD_GATE_OPENED) {
