@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from host_twin.binding import Model
-from host_twin.cli.loop_collect import class_option, collect, labels_for, match_option
+from host_twin.cli.loop_collect import class_option, collect, match_option
 from host_twin.cli.station import say, with_store
 from host_twin.cli.train import shown
 from host_twin.errors import InputError, SettingError
@@ -145,7 +145,7 @@ def import_(store: Store, path: Path, target: str | None, match: str | None) -> 
     """Add labelled clips: an unzipped Edge Impulse export, or a manifest."""
     target = target or _only_class(store)
     if path.is_dir():
-        items = datasets.from_edge_impulse(path, labels_for(target, match))
+        items = datasets.from_edge_impulse(path, Target.parse(f"label={match or target}").values)
     else:
         items = datasets.from_manifest(path, f"label={match}" if match else target_column(target))
     added: Counter[bool] = Counter()

@@ -24,6 +24,8 @@ from host_twin.recordings import find_recordings, parse_zone
 from host_twin.station import alarms, labelling, sensors
 from host_twin.station.store import Store, from_ms, site_zone
 
+Position = tuple[float, float, float]
+
 LIVE_PAUSE_S = 300  # every recording passes through the sensor's flash, which wears
 FATES = {
     "positive": "positives",
@@ -52,20 +54,16 @@ match_option = click.option(
 )
 
 
-def labels_for(target: str, match: str | None) -> frozenset[str]:
-    return Target.parse(f"label={match or target}").values
-
-
-def _position(_context: click.Context, _parameter: click.Parameter, text: str | None) -> list[float] | None:
+def _position(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Position | None:
     if text is None:
         return None
     with suppress(ValueError):
         if len(numbers := [float(part) for part in text.split(",")]) in (2, 3):
-            return numbers
+            return numbers[0], numbers[1], sum(numbers[2:])
     raise click.BadParameter("write it like -34.93,138.60,48")
 
 
-def _setting(name: str, kind: click.ParamType, default: float, text: str) -> Callback:
+def _setting(name: str, kind: click.IntRange | click.FloatRange, default: float, text: str) -> Callback:
     return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=text)
 
 
@@ -134,7 +132,7 @@ def collect(
     paths: tuple[str, ...],
     sensor: str | None,
     receiver: str | None,
-    position: list[float] | None,
+    position: Position | None,
     timed: str | None,
     target: str | None,
     match: str | None,
@@ -157,8 +155,8 @@ def collect(
         raise SettingError("give recordings, or --sensor")
     target, local = target or ("aircraft" if receiver else "siren"), tz or site_zone(store.db)
     zone = parse_zone(truth_tz) if truth_tz else None
-    site = Site(*[*position, 0][:3], near_km, clear_km, ignore_unplaced) if position else None
-    watch = events.Watch(labels_for(target, match), zone or local, margin_s)
+    site = position and Site(*position, near_km, clear_km, ignore_unplaced)
+    watch = events.Watch(Target.parse(f"label={match}") if match else target, zone or local, margin_s)
     source = _Source(receiver or timed or "", site, watch, zone)
     with store.write() as db:
         number = (sensors.find_or_add if paths else sensors.find)(db, sensor or "Recordings")

@@ -95,7 +95,7 @@ def _labels(path: Path, rows: list[Row], column: str, wanted: Target | str | Non
         start_s, end_s = _times(row)
         first = seen.setdefault((start_s, end_s, text), row)
         if first is row:
-            positive = wanted is None or _is_positive(text, wanted)
+            positive = wanted is None or is_positive(text, wanted)
             yield Label(start_s, end_s, text, positive, f"{path}, line {row.line}")
         elif not row.text("selection") or row.text("selection") != first.text("selection"):
             raise row.error(f"this label is a duplicate of line {first.line}")  # Raven repeats it per view
@@ -124,7 +124,7 @@ def _times(row: Row) -> tuple[float, float]:
     return offset_s, offset_s + end_s - start_s
 
 
-def _is_positive(text: str, wanted: Target | str) -> bool:
+def is_positive(text: str, wanted: Target | str) -> bool:
     if isinstance(wanted, Target):
         return bool(wanted.found_in(f"{text};{text.partition(':')[0]}"))
     phrase = " ".join(words_of(wanted))

@@ -1,7 +1,6 @@
 """Timed events from a camera, a schedule or a dispatch log, in a table or over MQTT."""
 
 import json
-import math
 import os
 import re
 import threading
@@ -14,14 +13,15 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from host_twin.errors import InputError, SettingError
-from host_twin.evaluation.manifest import some_of
+from host_twin.evaluation.manifest import Target, some_of
+from host_twin.evaluation.timed import is_positive
 from host_twin.loop.truth import Feed, Span, Truth
 from host_twin.recordings.clock import UnclearTimeError, fix_offset
 from host_twin.recordings.formats import without_password
 from host_twin.recordings.tables import Row, read_table
 
 USUAL_S = 10.0  # the length of an event that gives none
-LONGEST_S = 86_400.0
+SHORTEST_S, LONGEST_S = 2.0, 86_400.0
 LOG_SILENCE_S = 86_400.0
 MQTT_SILENCE_S = 120.0
 LONGEST_MESSAGE = 1 << 16
@@ -39,19 +39,19 @@ _ISO_TIME = re.compile(r"\d{4}[-/.]?\d\d[-/.]?\d\d[T ]\d")
 
 @dataclass(frozen=True)
 class Watch:
-    """Events count if they have one of `labels`, or none. Negatives keep `margin_s` away from them."""
+    """An event has no label, or one that is `wanted` as in `evaluate`. Negatives keep `margin_s` away."""
 
-    labels: frozenset[str]
+    wanted: Target | str
     zone: tzinfo
     margin_s: float = 30.0
 
     def wants(self, label: str) -> bool:
-        return not label.strip() or label.strip().casefold() in self.labels
+        return not label.strip() or is_positive(label, self.wanted)
 
     def mark(self, truth: Truth, start: float, end: float) -> None:
         if not 0 <= end - start <= LONGEST_S:
             raise ValueError("an event must end after it starts, and within a day")
-        truth.near.add(start, end if end > start else start + USUAL_S)
+        truth.near.add(start, max(end, start + SHORTEST_S) if end > start else start + USUAL_S)
         truth.around.add(start - self.margin_s, max(end, start + USUAL_S) + self.margin_s)
 
     def clock_time(self, text: str) -> float:
@@ -68,6 +68,8 @@ def read_log(path: Path, watch: Watch, recording: Span | None = None) -> Truth:
     """A log watches from its first row to its last; or all of `recording`, if it counts from its start."""
     truth, times, labels = Truth(LOG_SILENCE_S), [], set()
     for row in read_table(path, ["start"], aliases=_ALIASES, headerless=["start", "end", "label"]):
+        if row.text("start") == "\\":  # Audacity's frequency ranges
+            continue
         try:
             start = _time_in(row, "start", watch, truth, recording)
             end = start + row.number("duration_s", 0.0)
@@ -82,9 +84,8 @@ def read_log(path: Path, watch: Watch, recording: Span | None = None) -> Truth:
         times += [start, end]
         labels.add(row.text("label").casefold())
     if not truth.near.extent() and (others := sorted(labels - {ALIVE})):
-        wanted = " or ".join(sorted(watch.labels))
         raise InputError(
-            f"{path}: no event is labelled {wanted}; choose among {some_of(others)} with --match"
+            f"{path}: no event has the label that is wanted; choose among {some_of(others)} with --match"
         )
     for moment in sorted(times):
         truth.note_alive(moment)
@@ -93,12 +94,15 @@ def read_log(path: Path, watch: Watch, recording: Span | None = None) -> Truth:
 
 def _time_in(row: Row, column: str, watch: Watch, truth: Truth, recording: Span | None) -> float:
     if not re.fullmatch(r"[\d.,\s]+", row.text(column)):
-        return watch.clock_time(row.text(column))
+        is_time_of_day = "date" in row and row.text(column)[2:3] == ":"
+        return watch.clock_time(f"{row.text('date')} " * is_time_of_day + row.text(column))
     seconds = row.number(column)
     if UNIX_SECONDS[0] <= seconds <= UNIX_SECONDS[1]:
         return seconds
     if not recording or (column == "start" and recording[0] + seconds > recording[1]):
         raise ValueError(f"{seconds:g} is neither a Unix time in seconds nor inside one given recording")
+    if any(name in row for name in ("file", "filename", "path")):
+        raise ValueError("seconds must count into the one recording given, so leave out the column of files")
     truth.watched.add(*recording)
     return recording[0] + seconds
 
@@ -158,7 +162,7 @@ class MqttFeed:
                     raise ConnectionError("the connection to the broker was lost")
         finally:
             client.disconnect()
-            self.truth.note_alive(-math.inf)  # what is sent from now on is missed
+            self.truth.note_lost()
 
     def take(self, payload: bytes, arrival: float) -> None:
         try:

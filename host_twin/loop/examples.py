@@ -121,7 +121,7 @@ def with_sides(
         if example in chosen:
             return TEST
         if example.reserved:
-            return None
+            return UNUSED if example.ties & trained else None
         return UNUSED if example.ties & held_out else TRAINING
 
     return [it if it.side else replace(it, side=side(it)) for it in examples]

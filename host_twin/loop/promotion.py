@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,13 +19,8 @@ from host_twin.loop import deployment, examples
 from host_twin.loop.examples import TEST, TRAINING, Example, on_side
 from host_twin.station import clips, models, rounds
 from host_twin.station.store import Db, Row, Store, insert, now_ms
+from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import Recipe
-
-Progress = Callable[[Iterable[int], str], Iterable[int]]
-
-
-def _silent(steps: Iterable[int], _title: str) -> Iterable[int]:
-    return steps
 
 
 @dataclass(frozen=True)
@@ -74,9 +69,7 @@ def compare(
     )
 
 
-def train_on(
-    training: Sequence[Example], recipe: Recipe, folder: Path, progress: Progress = _silent
-) -> Model:
+def train_on(training: Sequence[Example], recipe: Recipe, folder: Path, progress: Progress = silent) -> Model:
     """Working files stay in `folder` until it succeeds, so that an interrupted call resumes."""
     from host_twin.training.trainer import train  # PyTorch takes seconds to import
 
@@ -99,7 +92,7 @@ def run_round(
     entry: Recipe | Model,
     *,
     extend_test: bool = False,
-    progress: Progress = _silent,
+    progress: Progress = silent,
 ) -> tuple[Row, list[str]] | None:
     """Gives the round, and the sensors that get its model; or None if an earlier round had the same inputs.
 

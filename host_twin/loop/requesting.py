@@ -46,10 +46,8 @@ class Requester:
 
     def step(self, now: float) -> str:
         """Do what is due, and say how things stand."""
-        (sensor,) = sensors.health(self._store.db, round(1000 * now), sensor=self._collector.sensor)
+        sensor = _willing(self._store.db, self._collector.sensor)
         status = sensor["status"]
-        if sensor["seen_ms"] and not status["allow_recording"]:
-            raise InputError(f"{sensor['name']} refuses to record: over serial, `set allow_recording yes`")
         self._requests = [request for request in self._requests if not self._settle(request, status, now)]
         if now - (sensor["seen_ms"] or 0) / 1000 > OFFER_S:
             return f"Waiting for {sensor['name']} to call. `station serve` must be running."
@@ -110,7 +108,7 @@ class Requester:
     def _attending(self) -> Iterator[None]:
         sensor = self._collector.sensor
         with self._store.write() as db:
-            usual_s = _status(db, sensor).get("heartbeat_s")
+            usual_s = _willing(db, sensor)["status"].get("heartbeat_s")
             if hurries := not usual_s or usual_s > HEARTBEAT_S:
                 _order_heartbeat(db, sensor, HEARTBEAT_S)
             deployment.enrol(db, sensor, self._collector.target)
@@ -123,12 +121,16 @@ class Requester:
                     _order_heartbeat(db, sensor, usual_s)
 
 
-def _status(db: Db, sensor: int) -> dict[str, Any]:
-    return dict(sensors.health(db, now_ms(), sensor=sensor)[0]["status"])
+def _willing(db: Db, number: int) -> dict[str, Any]:
+    (sensor,) = sensors.health(db, now_ms(), sensor=number)
+    if sensor["seen_ms"] and not sensor["status"]["allow_recording"]:
+        raise InputError(f"{sensor['name']} refuses to record: over serial, `set allow_recording yes`")
+    return sensor
 
 
 def _order_heartbeat(db: Db, sensor: int, seconds: int | None) -> None:
     standing = sensors.orders(db, sensor).get("settings", {"revision": 0, "values": {}})
-    revision = 1 + max(standing["revision"], _status(db, sensor).get("settings_revision", 0))
+    status = sensors.health(db, now_ms(), sensor=sensor)[0]["status"]
+    revision = 1 + max(standing["revision"], status.get("settings_revision", 0))
     values = standing["values"] | {"heartbeat_s": seconds}
     sensors.set_orders(db, sensor, settings={"revision": revision, "values": values})

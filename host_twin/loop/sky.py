@@ -15,7 +15,7 @@ import numpy as np
 from numpy.random import Generator
 
 from host_twin import synthesis
-from host_twin.binding import RATE_HZ, Model
+from host_twin.binding import RATE_HZ
 from host_twin.binding.model_file import LayerShape
 from host_twin.errors import InputError
 from host_twin.evaluation import splits
@@ -29,7 +29,7 @@ from host_twin.recordings import read
 from host_twin.station import models, rounds, sensors
 from host_twin.station.clips import Samples
 from host_twin.station.store import Row, Store, insert, set_setting
-from host_twin.synthesis.audio import Audio
+from host_twin.synthesis.audio import Audio, at_level
 from host_twin.training.material import is_street
 from host_twin.training.recipe import ANSWER, Recipe
 
@@ -117,7 +117,7 @@ class Day:
         if self._streets:
             audio = _looped(_any(self._streets, rng), size, rng).copy()
         else:
-            audio = synthesis.at_level(synthesis.noise("traffic", take.seconds, rng), 1)
+            audio = at_level(synthesis.noise("traffic", take.seconds, rng), 1)
         if self._others and rng.random() < OTHER_SHARE:
             other = _sound(_any(self._others, rng).path)[:size]
             audio[(at := rng.integers(size - len(other) + 1)) : at + len(other)] += other * _gain(
@@ -133,7 +133,7 @@ class Day:
 
 
 def _any(clips: Sequence[Clip], rng: Generator) -> Clip:
-    return clips[rng.integers(len(clips))]
+    return clips[int(rng.integers(len(clips)))]
 
 
 def _gain(range_db: tuple[float, float], rng: Generator) -> float:
@@ -210,6 +210,6 @@ class Simulation:
         taken = examples.labelled(db, self._target)
         unmined = [it for it in on_side(taken, TRAINING) if it.origin != "truth mined"]
         control = promotion.train_on(unmined + self._at_random, self._recipe, self._store.folder / "control")
-        last: Model | None = models.find(db, rounds.history(db, self._target)[-1]["candidate"])
+        last = models.find(db, rounds.history(db, self._target)[-1]["candidate"])
         test = on_side(taken, TEST)
         return promotion.compare(promotion.detections(last, test), promotion.detections(control, test), test)

@@ -68,6 +68,10 @@ class Truth:
         self._latest = time
         self.watched.add(self._since + self._lead_s, time - self._lag_s)
 
+    def note_lost(self) -> None:
+        """Something may be missed from now on, however short the silence."""
+        self._latest = -math.inf
+
     def is_watching(self, now: float) -> bool:
         return self.watched.first(now - self._silence_s - self._lag_s, now) is not None
 

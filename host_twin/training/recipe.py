@@ -22,6 +22,16 @@ NET = (
     LayerShape(32, (3, 1), dilation=5, residual=True),
     ANSWER,
 )
+# No pooling over the bands: a rumble is known by where it lies. It also trains in half the time.
+BROAD_NET = (
+    LayerShape(16, (4, 4), (2, 4)),
+    LayerShape(24, (3, 3), (2, 2)),
+    LayerShape(32, (3, 3), (2, 2)),
+    LayerShape(32, (1, 7), (1, 4)),
+    LayerShape(32, (3, 1), dilation=1, residual=True),
+    LayerShape(32, (3, 1), dilation=3, residual=True),
+    ANSWER,
+)
 SCOUT = (
     LayerShape(8, (4, 4), (4, 2)),
     LayerShape(16, (3, 3), (2, 2)),
@@ -70,7 +80,9 @@ def for_target(target: Target) -> Recipe:
         recipe,
         label="target" if label in ("", "other") else label,
         bands="mel",
+        net=BROAD_NET,
         scout=(),
+        steps=1000,
         synthetic_share=0.0,
         snr_db=(0.0, 25.0),
         unmixed_share=0.5,

@@ -12,7 +12,7 @@ from host_twin.errors import InputError
 from host_twin.loop import events
 from host_twin.loop.truth import following
 
-WATCH = events.Watch(frozenset(["siren"]), UTC)
+WATCH = events.Watch("siren", UTC)
 
 
 def read(tmp_path, text, recording=None):
@@ -26,7 +26,8 @@ def read(tmp_path, text, recording=None):
         "start,end,label\n2026-05-01T14:01:00+02:00,2026-05-01T12:01:20Z,siren\n",
         "Dispatch log\n\nTime;Duration;Type\n2026/05/01 12:01;20,0;Siren\n2026/05/01 12:03;5;bus\n",
         "timestamp,duration_s\n1777636860,20\n",
-        "60.0\t80.0\tsiren\n",
+        "date,time,end\n2026-05-01,12:01:00,12:01:20\n",
+        "60.0\t80.0\tsiren: wail\n\\\t500\t900\n100\t110\tnot a siren\n",
     ],
 )
 def test_spellings_of_one_event(tmp_path, noon, text):

@@ -7,7 +7,7 @@ from host_twin.loop.examples import TEST, TRAINING, on_side
 from host_twin.station import labelling, models, rounds, sensors
 from host_twin.training.recipe import Recipe
 
-RECIPE = Recipe("aircraft")
+RECIPE = Recipe(label="aircraft")
 
 
 @pytest.fixture
