@@ -39,6 +39,23 @@ SIREN_WEIGHTS = {
 # For a few seconds these can be the same signal as a wail. Pressing on them teaches a network to miss wails.
 NEAR_SIRENS = {"glide": 0.4, "motor_down": 0.4, "evacuation_whoop": 0.4}
 NEAR_SIREN_DOUBT = 0.25
+# What still fools a network that has learnt its sirens.
+HARD_WEIGHTS = {
+    "motor_down": 12,
+    "melody": 8,
+    "violin": 3,
+    "scale": 3,
+    "singing": 3,
+    "power_tool": 3,
+    "howling_wind": 3,
+    "motor_up": 3,
+    "squeal": 3,
+    "car_horn": 3,
+    "evacuation_whoop": 2,
+    "car_alarm": 2,
+    "motorbike": 2,
+    "glide": 0.3,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +124,13 @@ def lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
     for kind in _kinds(synthesis.LOOKALIKES, NEAR_SIRENS, count, rng):
         x = synthesis.lookalike(kind, SYNTHETIC_S * rng.choice([0.5, 1, 1, 1.5]), rng)
         yield kind, _recorded(x, rng)
+
+
+def hard_lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
+    """Close by, where the detail that gives them away can be heard."""
+    for kind in _kinds(synthesis.LOOKALIKES, HARD_WEIGHTS, count, rng):
+        x = synthesis.lookalike(kind, rng.uniform(3, 11), rng)
+        yield "hard", normalised(synthesis.reverberate(x, rng, wet_db=rng.uniform(-16, 2)))
 
 
 def plain(make: Callable[[float, Generator], Audio], rng: Generator) -> Iterator[tuple[str, Samples]]:

@@ -77,6 +77,7 @@ class Pools:
     synthetic_positives: Pool
     negatives: Pool
     backgrounds: Pool
+    pressed_negatives: Pool | None = None  # `negatives`, then more: for the last part of training
 
 
 @dataclass(frozen=True)

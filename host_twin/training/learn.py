@@ -1,5 +1,6 @@
 """Fits the networks to a set of pools, and gives them in integers."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -15,11 +16,11 @@ from host_twin.training.objective import Learner
 from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import BANDS, Recipe
 
+PRESSING_STEPS = 0.2  # as shares of the recipe's
+PRESSING_RATE = 0.35
 
-def learn(pools: Pools, recipe: Recipe, checkpoint: Path | None, progress: Progress = silent) -> ModelParts:
-    """The result still needs its thresholds."""
-    torch.manual_seed(recipe.seed)
-    learner = Learner(recipe)
+
+def _fit(learner: Learner, pools: Pools, recipe: Recipe, checkpoint: Path | None, progress: Progress) -> None:
     hardness = pools.negatives.hardness
     learner.register_buffer("hardness", torch.from_numpy(hardness))  # shared, so that checkpoints hold it
     mixer = Mixer(pools, recipe)
@@ -42,6 +43,19 @@ def learn(pools: Pools, recipe: Recipe, checkpoint: Path | None, progress: Progr
     fit(
         learner, optimisers, loss_of, recipe.steps, seed=recipe.seed, checkpoint=checkpoint, progress=progress
     )
+
+
+def learn(pools: Pools, recipe: Recipe, checkpoint: Path | None, progress: Progress = silent) -> ModelParts:
+    """First what the class is, then briefly what it is not. The result still needs its thresholds."""
+    torch.manual_seed(recipe.seed)
+    learner = Learner(recipe)
+    _fit(learner, pools, recipe, checkpoint, progress)
+    if pressed := pools.pressed_negatives:
+        pressed.hardness[: len(pools.negatives)] = pools.negatives.hardness
+        steps, rate = round(recipe.steps * PRESSING_STEPS), recipe.learning_rate * PRESSING_RATE
+        briefly = replace(recipe, steps=steps, learning_rate=rate, seed=recipe.seed + 1)
+        checkpoint = checkpoint and checkpoint.with_stem(f"{checkpoint.stem} pressed")
+        _fit(learner, replace(pools, negatives=pressed), briefly, checkpoint, progress)
     return ModelParts(
         recipe.label,
         learner.net.export(),

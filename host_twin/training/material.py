@@ -26,7 +26,8 @@ PIECE_SAMPLES = 7 * RATE_HZ  # hard negatives are mined in pieces of about this 
 LOOKALIKE_SHARE = 0.3
 SYNTHETIC_NOISE_SHARE = 0.15
 TEACHER_SAY = 0.5
-REAL_MINING, SYNTHETIC_MINING = 12, 6
+PRESSED_SHARE = 0.4
+REAL_MINING, SYNTHETIC_MINING, PRESSED_MINING = 12, 6, 15
 MOST_SYNTHETIC = 6000
 MOST_VARIANTS = 2500
 
@@ -44,17 +45,20 @@ class Material:
     sirens: Sequence[Sound]
     lookalikes: Sequence[Sound]
     noises: Sequence[Sound]
+    hard_lookalikes: Sequence[Sound]
 
     def pools(self, rows: Indices) -> Pools:
         """What training may draw from: these clips, and nothing made from any other."""
         usable = [row for row in rows.tolist() if len(self.audio[row]) >= SHORTEST_SAMPLES]
         negatives = [row for row in usable if not self.clips[row].positive]
         street = [row for row in negatives if is_street(self.clips[row])]
+        pressed = [*self.lookalikes, *self.hard_lookalikes]
         return Pools(
             self._positives([row for row in usable if self.clips[row].positive]),
             Pool([sound.samples for sound in self.sirens], synthetic=True),
             self._with_synthetic(negatives, self.lookalikes, LOOKALIKE_SHARE),
             self._with_synthetic(street or negatives, self.noises, SYNTHETIC_NOISE_SHARE),
+            self._with_synthetic(negatives, pressed, PRESSED_SHARE, PRESSED_MINING) if pressed else None,
         )
 
     def _source_weights(self, rows: Sequence[int]) -> list[float]:
@@ -72,7 +76,9 @@ class Material:
             [self.doubts[row] for row in (*rows, *(int(sound.name) for sound in variants))],
         )
 
-    def _with_synthetic(self, rows: Sequence[int], synthetic: Sequence[Sound], share: float) -> Pool:
+    def _with_synthetic(
+        self, rows: Sequence[int], synthetic: Sequence[Sound], share: float, mining: float = SYNTHETIC_MINING
+    ) -> Pool:
         pieces = [
             (row, piece)
             for row in rows
@@ -84,7 +90,7 @@ class Material:
             [piece for _, piece in pieces] + [sound.samples for sound in synthetic],
             [*(weights / weights.sum() * (1 - share)), *(share / len(synthetic) for _ in synthetic)],
             [self.doubts[row] for row, _ in pieces] + [bank.NEAR_SIREN_DOUBT * near for near in nears],
-            [REAL_MINING] * len(pieces) + [0 if near else SYNTHETIC_MINING for near in nears],
+            [REAL_MINING] * len(pieces) + [0 if near else mining for near in nears],
             [False] * len(pieces) + [True] * len(synthetic),
         )
 
@@ -138,4 +144,5 @@ def gather(clips: Sequence[Clip], recipe: Recipe, folder: Path, progress: Progre
         kept("look-alikes", sirens, lambda rng: bank.lookalikes(sirens, rng))
         + kept("plain look-alikes", sirens // 6, partial(bank.plain, plain_lookalike)),
         kept("noises", count // 16 + 1, lambda rng: bank.noises(count // 16 + 1, rng)),
+        kept("hard look-alikes", sirens * 2 // 3, lambda rng: bank.hard_lookalikes(sirens * 2 // 3, rng)),
     )

@@ -50,7 +50,7 @@ class Recipe:
     bands: str = "tonal"
     net: tuple[LayerShape, ...] = NET
     scout: tuple[LayerShape, ...] = SCOUT
-    steps: int = 3000
+    steps: int = 2500
     seed: int = 0
     batch: int = 32
     crop_steps: int = 40  # of the network, 128 ms each
