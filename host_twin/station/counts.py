@@ -20,7 +20,7 @@ INSERT INTO slots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 """
 # Python would spend longer on fetching a year's slots than SQLite does on merging each day's.
 _MERGED = """
-SELECT min(number), sum(sirens), sum(repeats), sum(recorded_s), sum(siren_s), sum(exposure), max(lamax_db)
+SELECT min(number), sum(sirens), sum(repeats), sum(recorded_s), 0, 0, NULL
 FROM slots WHERE label = ? AND sensor = ? AND number >= ? AND number < ?
 """
 
@@ -54,6 +54,7 @@ class Counts:
     sensor: int = ALL_SENSORS
 
     def buckets(self, first: date, last: date, by: Grouping) -> dict[str, Bucket]:
+        """Counts and rates only. No page shows summed levels, and leaving them out saves time."""
         days = (first + timedelta(n) for n in range((last - first).days + 2))
         edges = [midnight_ms(day, self.zone) // (1000 * SLOT_S) for day in days]
         cursor = self.db.cursor()
@@ -63,7 +64,7 @@ class Counts:
             slots = [slot for (slot,) in merged if slot[0] is not None]
         else:
             slots = cursor.execute(
-                f"SELECT {', '.join(Slot._fields)} FROM slots "
+                "SELECT number, sirens, repeats, recorded_s, 0, 0, NULL FROM slots "
                 "WHERE label = ? AND sensor = ? AND number >= ? AND number < ?",
                 (self.label, self.sensor, edges[0], edges[-1]),
             ).fetchall()

@@ -11,7 +11,7 @@ from host_twin.station.events import EVENT_COLUMNS, OTHER
 from host_twin.station.store import Db, Row, Store, from_ms, site_zone, to_ms
 
 DETECTIONS, EVERYTHING = "", "*"
-SEARCH_ROWS = 10_000  # one page looks at no more, so that a filter which matches nothing is quick too
+SEARCH_ROWS = 5_000  # one page looks at no more, so that a filter which matches nothing is quick too
 EXPORT_ROWS = 2_000
 NEVER_MS = 1 << 62
 
@@ -105,9 +105,7 @@ def export(store: Store, wanted: Filter, format_: str, out: TextIO) -> Iterator[
 
 def as_event(row: Row, zone: tzinfo) -> Event:
     """`file` names what the seconds count from: an imported file, or a sensor's stream."""
-    return Event(
-        **{name: row[name] for name in EVENT_COLUMNS}
-        | {"clipped": bool(row["clipped"]), "repeat": bool(row["repeat"])}
-        | {"file": row["file"] or f"{row['sensor_name']}/{row['stream']}"},
-        time=from_ms(row["time_ms"], zone) if row["timed"] else None,
-    )
+    values: dict[str, Any] = {name: row[name] for name in EVENT_COLUMNS}
+    values |= {"clipped": bool(row["clipped"]), "repeat": bool(row["repeat"])}
+    values["file"] = row["file"] or f"{row['sensor_name']}/{row['stream']}"
+    return Event(**values, time=from_ms(row["time_ms"], zone) if row["timed"] else None)

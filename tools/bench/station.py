@@ -50,6 +50,7 @@ UPDATE clips SET answer = 'yes', labelled_ms = id, sampled = id % 3 = 0 WHERE id
 def fill(store: Store) -> list[str]:
     """Give the sensors' tokens."""
     end_ms = now_ms()
+    store.db.execute("PRAGMA cache_size = -500000")  # KB, for this connection only
     with store.write() as db:
         tokens = [sensors.add(db, f"Sensor {number}") for number in range(SENSORS)]
         for statement in HISTORY.split(";"):

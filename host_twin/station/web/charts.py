@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from statistics import median_low
-from typing import NamedTuple
 
 from host_twin.reporting import Bucket
 from host_twin.station.counts import Counts
@@ -18,7 +17,8 @@ SHADES = 5
 WHOLE_SHARE = 0.9  # of the usual listening time; with less, a cell is marked as partial
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Cell:
     day: date
     hour: int | None
     count: int | None
