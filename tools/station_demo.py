@@ -6,9 +6,9 @@ The months before it are invented reports, so that the calendar has something to
 
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
 from threading import Thread
@@ -102,8 +102,8 @@ def main(port: int) -> None:
         click.echo("The last 15 minutes are synthetic streets; the counts before them are invented.")
         if stays:
             click.echo(f"Open {station.url}. The sensors go on listening until you press Ctrl-C.")
-            while station.process.poll() is None:
-                time.sleep(1)
+            with suppress(KeyboardInterrupt):
+                station.process.wait()
     click.echo(f"To see it: {sys.executable} -m host_twin station serve --data {FOLDER}")
 
 
