@@ -40,7 +40,7 @@ def source() -> str:
         "float sd_window[]": 0.5 - 0.5 * np.cos(turns),
         "float sd_twiddles[][2]": np.stack([np.cos(turns), -np.sin(turns)], axis=1)[:384],
         "uint8_t sd_digit_reversed[]": np.arange(256).reshape(4, 4, 4, 4).T.ravel(),
-        "float sd_a_weights[]": a_weighting(np.arange(257) * 31.25),
+        "float sd_a_weights[]": a_weighting(np.linspace(0, 8000, 257)),
         "float sd_pitches_hz[]": pitches_hz,
         "uint8_t sd_harmonic_bins[][3]": np.rint(np.outer(pitches_hz, [1, 2, 3]) / 31.25).astype(int),
         "float sd_sigmoid[]": 1 / (1 + np.exp(-np.arange(-48, 50) / 4)),

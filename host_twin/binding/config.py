@@ -41,7 +41,9 @@ def _as_typed(value: float) -> float:
 
 SETTINGS = {
     text(row.name): Setting(
-        *map(text, (row.name, row.unit, row.meaning)),
+        text(row.name),
+        text(row.unit),
+        text(row.meaning),
         *map(_as_typed, (row.minimum, row.maximum, row.initial)),
     )
     for row in lib.sd_setting_table

@@ -27,8 +27,7 @@ def _fit(learner: Learner, pools: Pools, recipe: Recipe, checkpoint: Path | None
 
     def loss_of(rng: Generator) -> Tensor:
         batch = mixer.batch(rng)
-        loss: Tensor
-        loss, scores = learner(batch)
+        loss, scores = learner.forward(batch)
         drawn = batch.negative >= 0
         hardness[batch.negative[drawn]] += 0.5 * (scores.numpy()[drawn] - hardness[batch.negative[drawn]])
         return loss

@@ -36,7 +36,7 @@ class Convolution(nn.Module):
         rows = functional.pad(x.permute(0, 2, 3, 1), (0, 0, 0, 0, 0, -steps % n))
         rows = rows.view(batch, -1, n, bands, channels).transpose(1, 2).flatten(0, 1)
         y = self.convolve(rows.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        return y.unflatten(0, (batch, n)).transpose(1, 2).flatten(1, 2)[:, :steps].permute(0, 3, 1, 2)
+        return y.reshape(batch, n, *y.shape[1:]).transpose(1, 2).flatten(1, 2)[:, :steps].permute(0, 3, 1, 2)
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.convolve(x) if self.shape.dilation == 1 else self.convolve_dilated(x)
@@ -48,7 +48,8 @@ class Convolution(nn.Module):
 
     @torch.no_grad()
     def export(self) -> Layer:
-        kernel, bias = self.kernel(), self.bias
+        kernel = self.kernel()
+        bias: Tensor | None = self.bias
         if norm := self.norm:
             assert norm.running_var is not None
             assert norm.running_mean is not None

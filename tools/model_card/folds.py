@@ -47,7 +47,7 @@ def mixes(corpus: Corpus, rows: NDArray[np.bool_], snr_db: float) -> list[Sample
     """Each siren among `rows`, laid into several street clips that are among `rows` too."""
     rng = np.random.default_rng(1)
     mixed = []
-    for row in np.repeat(np.flatnonzero(rows & corpus.sirens), MIXES):
+    for row in np.repeat(np.flatnonzero(rows & corpus.sirens), MIXES).tolist():
         street = corpus.audio[rng.choice(np.flatnonzero(rows & corpus.street))]
         looped = np.roll(np.concatenate([street, street[::-1]]), rng.integers(len(street)))
         siren = corpus.audio[row].astype(np.float32)
@@ -79,11 +79,17 @@ def pooled(corpus: Corpus, models: Sequence[Model]) -> Pooled:
         unheard.argmax(axis=0),
     )
     for model, rows in zip(models, unheard, strict=True):
-        result.recorded[rows] = clip_scores(model, [corpus.audio[row] for row in np.flatnonzero(rows)])
+        result.recorded[rows] = clip_scores(
+            model, [corpus.audio[row] for row in np.flatnonzero(rows).tolist()]
+        )
         result.thresholds[rows] = Config(model=model).settings["threshold"]
         for snr_db, scores in result.mixed.items():
             scores[rows & corpus.sirens] = clip_scores(model, mixes(corpus, rows, snr_db)).reshape(-1, MIXES)
     return result
+
+
+def _mean_over(hits: NDArray[np.generic], sources: NDArray[np.str_]) -> metrics.Interval:
+    return metrics.bootstrap(lambda drawn: float(hits[drawn].astype(float).mean()), sources)
 
 
 def _row(title: str, corpus: Corpus, scores: Pooled, thresholds: Scores, rows: NDArray[np.bool_]) -> str:
@@ -91,8 +97,7 @@ def _row(title: str, corpus: Corpus, scores: Pooled, thresholds: Scores, rows: N
     found = scores.recorded >= thresholds
     cells = [title, str(sirens.sum())]
     for hits in (found, *((each >= thresholds[:, None]).mean(axis=1) for each in scores.mixed.values())):
-        chosen = hits[sirens]
-        recall = metrics.bootstrap(lambda drawn, chosen=chosen: float(chosen[drawn].mean()), sources[sirens])  # type: ignore[misc]
+        recall = _mean_over(hits[sirens], sources[sirens])
         cells.append(f"{recall.value:.3f} ({recall.low:.2f}–{recall.high:.2f})")
     cells += [str((found & rows & kind).sum()) for kind in (corpus.negatives, corpus.street)]
     return f"| {' | '.join(cells)} |"
@@ -118,10 +123,10 @@ def report(corpus: Corpus, models: Sequence[Model]) -> Iterator[str]:
     for name in np.unique(datasets[corpus.sirens]):
         yield _row(name, corpus, scores, scores.thresholds, datasets == name)
 
-    wrong = np.flatnonzero(corpus.negatives & (scores.recorded >= matched))
+    wrong = np.flatnonzero(corpus.negatives & (scores.recorded >= matched)).tolist()
     yield "False alarms: " + ", ".join(sorted(corpus.manifest[row].columns["label"] for row in wrong))
     street = [
         Analyser(Config(model=models[scores.fold[row]])).analyse(corpus.audio[row])["awake"]
-        for row in np.flatnonzero(corpus.street)
+        for row in np.flatnonzero(corpus.street).tolist()
     ]
     yield f"Awake on {np.concatenate(street).mean():.1%} of street frames"
