@@ -77,7 +77,7 @@ def choose_threshold(
 
 
 def with_threshold(parts: ModelParts, threshold: float, pools: Pools, rng: Generator) -> ModelParts:
-    """Set the threshold, and the lags that go with it: the median lateness on clear sounds."""
+    """Set the threshold, and the lags that go with it: the middle of the usual lateness on clear sounds."""
     release = max(expit(logit(threshold) - RELEASE_BELOW), expit(parts.rest_logit + 0.5))
     settings = {**parts.settings, "threshold": threshold, "release": round(float(release), 3)}
     config = Config(model=Model(encode(parts)), settings=settings | {"onset_lag_s": 0, "offset_lag_s": 0})
@@ -87,5 +87,6 @@ def with_threshold(parts: ModelParts, threshold: float, pools: Pools, rng: Gener
         detector = Detector(config)
         if events := detector.push(samples) + detector.flush():
             late.append((events[0].start_s - lead_s, events[-1].end_s + lead_s - len(samples) / RATE_HZ))
-    onset, offset = np.clip(np.median(late or [(0, 0)], axis=0), 0, LONGEST_LAG_S).round(2).tolist()
+    middle = np.quantile(late or [(0, 0)], [0.1, 0.9], axis=0).mean(axis=0)
+    onset, offset = np.clip(middle, 0, LONGEST_LAG_S).round(2).tolist()
     return replace(parts, settings=settings | {"onset_lag_s": onset, "offset_lag_s": offset})
