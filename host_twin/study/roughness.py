@@ -34,7 +34,7 @@ _BEAT_WEIGHTS: dict[float, Curve] = {  # by beat rate in hertz, from each of the
 
 
 def _curve(points: Curve, at: NDArray[np.floating]) -> Floats:
-    return np.interp(at, list(points), list(points.values())).astype(np.float32)
+    return np.asarray(np.interp(at, list(points), list(points.values())), np.float32)
 
 
 _HZ = np.fft.rfftfreq(FRAME, 1 / SAMPLE_RATE)

@@ -88,11 +88,11 @@ def _network(folder: Path, config: dict[str, Any]) -> Forward:
 
     if config["model_type"] not in transformers.CONFIG_MAPPING:
         raise ValueError(f"a {config['model_type']} model needs code of its own, which is never run")
-    transformers.logging.set_verbosity_error()
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     whisper = config["model_type"] == "whisper"
     tagger = not whisper and any("Classification" in each for each in config.get("architectures") or ())
-    extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)  # type: ignore[no-untyped-call]
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
     if extractor.sampling_rate != SAMPLE_RATE:
         raise ValueError(f"it takes audio at {extractor.sampling_rate} Hz, not {SAMPLE_RATE}")
     family = transformers.AutoModelForAudioClassification if tagger else transformers.AutoModel
