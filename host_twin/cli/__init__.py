@@ -56,8 +56,11 @@ class Commands(click.Group):
             raise click.UsageError(str(error)) from error
         except BrokenPipeError:
             raise  # click ends quietly on a closed pipe
-        except (InputError, OSError) as error:
+        except InputError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            name = error.filename2 or error.filename
+            raise click.ClickException(f"{name}: {error.strerror}" if name else str(error)) from error
         except ModuleNotFoundError as error:
             extra = COMMANDS[ctx.invoked_subcommand].extra if ctx.invoked_subcommand else None
             if extra is None:

@@ -5,12 +5,13 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from host_twin.binding import RATE_HZ, Model
+from host_twin.cli.terminal import percent_bar
 from host_twin.device import status as words
 from host_twin.device import transfer
 from host_twin.device.link import Link, Message, candidate_ports
@@ -33,15 +34,6 @@ port_option = click.option(
 
 def _format_option(other: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option("--format", "form", type=click.Choice(["table", other]), default="table")
-
-
-@contextmanager
-def _bar(total: float | None) -> Iterator[transfer.Progress]:
-    from tqdm import tqdm
-
-    layout = "{l_bar}{bar}| {remaining} left" if total else "{elapsed}"
-    with tqdm(total=total, bar_format=layout, delay=1, leave=False, disable=None) as bar:
-        yield bar.update
 
 
 @click.group("device")
@@ -121,7 +113,7 @@ def monitor(port: str | None, form: str, seconds: float | None) -> None:
 @click.option("--seconds", type=click.IntRange(1, 3600), default=10, show_default=True)
 def record(out: Path, port: str | None, seconds: int) -> None:
     """Save what the detector hears, bit for bit. Ctrl-C keeps what has come."""
-    with Link(port) as link, _bar(seconds * RATE_HZ) as progress:
+    with Link(port) as link, percent_bar(seconds * RATE_HZ) as progress:
         made = transfer.record(link, out, seconds, progress)
     click.echo(f"Wrote {made.samples / RATE_HZ:g} s to {out}", err=True)
     gaps = made.lost_samples and f"{made.lost_samples / RATE_HZ:g} s were lost, and are written as silence"
@@ -146,7 +138,7 @@ def verify_bits(file: str, port: str | None, model: str | None, seconds: int | N
     loaded = Model.load(model) if model else None
     with open_recording(file) as recording, Link(port) as link:
         blocks = _first(recording.blocks(), seconds * RATE_HZ) if seconds else recording.blocks()
-        with _bar(min(filter(None, [seconds, recording.seconds]), default=0) * RATE_HZ) as progress:
+        with percent_bar(min(filter(None, [seconds, recording.seconds]), default=0) * RATE_HZ) as progress:
             agreed = verify(link, blocks, loaded, progress)
     if agreed.frames:
         click.echo(
@@ -169,7 +161,7 @@ def push_model(file: str | None, port: str | None, back: str | None) -> None:
     model = Model.load(file) if file else None
     with Link(port) as link:
         if model:
-            with _bar(len(model.chip_bytes)) as progress:
+            with percent_bar(len(model.chip_bytes)) as progress:
                 transfer.push_model(link, model, progress)
         else:
             link.ask(f"model {back}")

@@ -9,11 +9,11 @@ import click
 from host_twin.binding import Config
 from host_twin.cli.labelled import check_output, label_options, progress_bar
 from host_twin.cli.options import detector_options, jobs_option
+from host_twin.cli.terminal import say
 from host_twin.evaluation.bar import Bar
 from host_twin.evaluation.judging import Verdict, evaluate, evaluate_column, require_columns
 from host_twin.evaluation.summary import as_json, as_text, summarise
 from host_twin.evaluation.truth import Truth
-from host_twin.replaying.writers import printable
 
 
 @click.command("evaluate")
@@ -66,7 +66,7 @@ def command(
         with progress_bar(len(truth.recordings)) as progress:
             evaluation = evaluate(truth, config, bar, lead_in=lead_in, jobs=jobs, progress=progress)
     for problem in evaluation.problems:
-        click.echo(f"Error: {printable(problem)}", err=True)
+        say(f"Error: {problem}")
     summary = summarise(evaluation, by, false_alarms)
     click.echo(json.dumps(as_json(summary), indent=2) if format_ == "json" else as_text(summary))
     if report:

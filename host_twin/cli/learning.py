@@ -1,4 +1,4 @@
-"""What `study`, `predict`, `tag` and `train-head` share."""
+"""What `study`, `tag` and `train-head` share."""
 
 import sys
 from collections.abc import Iterable
@@ -7,16 +7,10 @@ from tempfile import TemporaryFile
 
 import click
 
-from host_twin.replaying.writers import printable
-
 
 def listed(_context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
     """For an option that takes A,B and can be repeated."""
     return list(dict.fromkeys(name.strip() for text in texts for name in text.split(",") if name.strip()))
-
-
-def tell(message: str) -> None:
-    click.echo(printable(message), err=True)
 
 
 def progress(steps: Iterable[int], title: str) -> Iterable[int]:

@@ -12,7 +12,8 @@ import click
 
 from host_twin.binding import Model
 from host_twin.cli.loop_collect import class_option, collect, match_option
-from host_twin.cli.station import say, with_store
+from host_twin.cli.station import with_store
+from host_twin.cli.terminal import say
 from host_twin.cli.train import shown
 from host_twin.errors import InputError, SettingError
 from host_twin.evaluation.manifest import Target, read_manifest

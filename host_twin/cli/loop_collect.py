@@ -12,7 +12,8 @@ from typing import Any
 import click
 
 from host_twin.cli.options import Callback, clock_options
-from host_twin.cli.station import say, with_store
+from host_twin.cli.station import with_store
+from host_twin.cli.terminal import say
 from host_twin.errors import InputError, SettingError
 from host_twin.evaluation.manifest import Target
 from host_twin.loop import adsb, events

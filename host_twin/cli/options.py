@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from host_twin.binding import SETTINGS, Config
 from host_twin.binding.config import PRESETS
+from host_twin.errors import InputError, SettingError
 from host_twin.recordings import parse_time, parse_zone
 from host_twin.replaying.scanning import MAX_JOBS
 from host_twin.replaying.settings_file import NO_MODEL, SettingsFile, read_settings
 
 Callback = Callable[..., Any]
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 def _with(options: list[Callable[[Callback], Callback]], command: Callback) -> Callback:
@@ -101,6 +106,22 @@ def clock_options(command: Callback) -> Callback:
     )
 
 
+def prepare_outputs(plot: Path | None, *others: Path | None) -> None:
+    """Refuse now what would otherwise fail after the work."""
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise SettingError(f"--plot {plot}: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
+    for path in filter(None, (plot, *others)):
+        if path == Path("-"):
+            raise SettingError("standard output is for the results: give a file's name in place of -")
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        elif not path.parent.is_dir():
+            raise InputError(f"{path}: {path.parent} is not a folder")
+
+
+progress_option = click.option(
+    "--progress/--no-progress", default=None, help="A bar on long work.  [default: on a terminal]"
+)
 jobs_option = click.option(
     "--jobs",
     "-j",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from host_twin.cli.learning import tell
+from host_twin.cli.terminal import say
 from host_twin.recordings import find_recordings
 from host_twin.replaying.writers import printable
 
@@ -27,7 +27,7 @@ def command(paths: tuple[str, ...], study: Path, format_: str) -> None:
     for found in map(load_model(study).predict, find_recordings(paths)):
         if found.problem:
             failed = True
-            tell(found.problem)
+            say(found.problem)
         if found.classes and format_ == "jsonl":
             click.echo(
                 json.dumps(

@@ -14,17 +14,21 @@ from typing import Any
 import click
 
 from host_twin.binding import Config, Event
-from host_twin.cli.options import clock_options, detector_options, jobs_option
+from host_twin.cli.options import (
+    OUTPUT_FILE,
+    clock_options,
+    detector_options,
+    jobs_option,
+    prepare_outputs,
+    progress_option,
+)
 from host_twin.cli.progress import Progress
+from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
 from host_twin.recordings.formats import without_password
 from host_twin.replaying import FileReport, Found, Job, Watcher, scan
 from host_twin.replaying.summary import Summary
-from host_twin.replaying.writers import WRITERS, Writer, printable
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
-
-_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+from host_twin.replaying.writers import WRITERS, Writer
 
 
 @dataclass(frozen=True)
@@ -54,19 +58,23 @@ class Request:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--format", type=click.Choice(list(WRITERS), case_sensitive=False), default="table")
 @click.option("--all", "others", is_flag=True, help="Also list other loud sounds, with the test they failed.")
-@click.option("--plot", type=_FILE, help="Draw the level, the floor and the events to a PNG, SVG or PDF.")
+@click.option(
+    "--plot", type=OUTPUT_FILE, help="Draw the level, the floor and the events to a PNG, SVG or PDF."
+)
 @click.option(
     "--clips",
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
     help="Save each event as a WAV.",
 )
-@click.option("--trace", type=_FILE, help="Write each frame's time and level as CSV.")
+@click.option("--trace", type=OUTPUT_FILE, help="Write each frame's time and level as CSV.")
 @click.option("--levels", is_flag=True, help="PATH is such a CSV: list its loud stretches.")
 @click.option("--join", is_flag=True, help="Treat the files as one recording.")
-@click.option("--resume", type=_FILE, help="Keep finished work in this file, and go on from there next time.")
+@click.option(
+    "--resume", type=OUTPUT_FILE, help="Keep finished work in this file, and go on from there next time."
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Share the files among a Dask cluster's workers.")
-@click.option("--progress/--no-progress", default=None, help="A bar on long work.  [default: on a terminal]")
+@progress_option
 @jobs_option
 @clock_options
 @detector_options
@@ -99,8 +107,6 @@ def _check(request: Request) -> None:
         for other in others:
             if getattr(request, option) and getattr(request, other):
                 raise SettingError(f"--{other} cannot go with --{option}")
-    if request.plot and request.plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise SettingError(f"--plot {request.plot}: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
     if request.trace and request.trace.is_file():
         from host_twin.replaying.trace import is_trace
 
@@ -108,8 +114,7 @@ def _check(request: Request) -> None:
             raise SettingError(f"--trace {request.trace} would overwrite an input")
         if not is_trace(request.trace):
             raise SettingError(f"--trace {request.trace} would overwrite a file that is not a trace")
-    for path in filter(None, (request.plot, request.trace, request.resume)):
-        path.parent.mkdir(parents=True, exist_ok=True)
+    prepare_outputs(request.plot, request.trace, request.resume)
 
 
 def _savers(request: Request, several: bool, stack: ExitStack) -> Iterable[Watcher]:
@@ -177,7 +182,7 @@ def _print(
             summary.add_file(item)
             if item.problem:
                 progress.clear()
-                click.echo(printable(item.problem), err=True)
+                say(item.problem)
             continue
         event = item.event
         summary.add_event(event)

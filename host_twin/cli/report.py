@@ -9,18 +9,22 @@ from pathlib import Path
 import click
 
 from host_twin.binding import Config
-from host_twin.cli.options import clock_options, detector_options, jobs_option
+from host_twin.cli.options import (
+    OUTPUT_FILE,
+    clock_options,
+    detector_options,
+    jobs_option,
+    prepare_outputs,
+    progress_option,
+)
 from host_twin.cli.progress import Progress
-from host_twin.cli.replay import PLOT_SUFFIXES
-from host_twin.errors import InputError, SettingError
+from host_twin.cli.terminal import say
+from host_twin.errors import InputError
 from host_twin.replaying import FileReport, Job, scan
 from host_twin.replaying.summary import counted
-from host_twin.replaying.writers import printable
 from host_twin.reporting import GROUPINGS, Grouping, output
 from host_twin.reporting.gathering import gather
 from host_twin.reporting.survey import Survey
-
-_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.command("report")
@@ -35,10 +39,11 @@ _FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option(
     "--format", "format_", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
 )
-@click.option("--plot", type=_FILE, help="Draw it, as PNG, SVG or PDF.")
+@click.option("--plot", type=OUTPUT_FILE, help="Draw it, as PNG, SVG or PDF.")
 @click.option("--join", is_flag=True, help="Treat the files as one recording.")
-@click.option("--resume", type=_FILE, help="Keep finished work in this file, which replay can share.")
+@click.option("--resume", type=OUTPUT_FILE, help="Keep finished work in this file, which replay can share.")
 @click.option("--scheduler", metavar="ADDRESS", help="Share the files among a Dask cluster's workers.")
+@progress_option
 @jobs_option
 @clock_options
 @detector_options
@@ -50,6 +55,7 @@ def command(
     join: bool,
     resume: Path | None,
     scheduler: str | None,
+    progress: bool | None,
     jobs: int | None,
     start: datetime | None,
     tz: tzinfo | None,
@@ -57,14 +63,11 @@ def command(
     config: Config,
 ) -> None:
     """Count each recorder's sirens by day, evening and night, by hour and by date."""
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise SettingError(f"--plot {plot}: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
-    for path in filter(None, (plot, resume)):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    survey, job, progress = Survey(tz), Job(config, join, start, recorder_tz), Progress(paths)
-    items = scan(paths, job, jobs=jobs, watchers=[progress], journal=resume, scheduler=scheduler)
-    with progress, closing(items):
-        failed = _tell_problems(gather(items, survey), progress)
+    prepare_outputs(plot, resume)
+    survey, job, bar = Survey(tz), Job(config, join, start, recorder_tz), Progress(paths, progress)
+    items = scan(paths, job, jobs=jobs, watchers=[bar], journal=resume, scheduler=scheduler)
+    with bar, closing(items):
+        failed = _tell_problems(gather(items, survey), bar)
     if format_ != "table":
         click.echo((output.as_csv if format_ == "csv" else output.as_json)(survey, by), nl=False)
     elif survey.recorders:
@@ -86,7 +89,7 @@ def _tell_problems(files: Iterable[FileReport], progress: Progress) -> bool:
         if file.problem:
             failed = True
             progress.clear()
-            click.echo(printable(file.problem), err=True)
+            say(file.problem)
     progress.clear()
     if untimed:
         click.echo(

@@ -15,6 +15,7 @@ import click
 from host_twin.binding import Config, Model, default_model
 from host_twin.cli.options import clock_options, detector_options, jobs_option
 from host_twin.cli.progress import Progress
+from host_twin.cli.terminal import say
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings import parse_zone
 from host_twin.recordings.formats import is_url
@@ -66,10 +67,6 @@ def retention_options(command: Callback) -> Callback:
         text = f"Remove unlabelled audio {meaning}."
         command = click.option(name, type=click.FloatRange(min=0), metavar="N", help=text)(command)
     return command
-
-
-def say(text: str) -> None:
-    click.echo(printable(text), err=True)
 
 
 @click.group("station")

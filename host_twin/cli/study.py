@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from host_twin.cli.learning import listed, prepare_folder, progress, tell
+from host_twin.cli.learning import listed, prepare_folder, progress
 from host_twin.cli.options import jobs_option
+from host_twin.cli.terminal import say
 from host_twin.errors import InputError
 
 
@@ -84,10 +85,10 @@ def command(
     prepare_folder(out)
     for protocol in running.group_protocols(clips, design):
         for target, reason in protocol.meaningless.items():
-            tell(f"Skipping {target} by {protocol.name}: {reason}.")
+            say(f"Skipping {target} by {protocol.name}: {reason}.")
     windows = running.cut_windows(clips, design, progress)
     for problem in windows.problems:
-        tell(f"Left out {problem}")
+        say(f"Left out {problem}")
     study = running.run_study(windows, design, progress)
     click.echo(results.as_json(study) if format_ == "json" else results.as_text(study), nl=False)
 
@@ -98,7 +99,7 @@ def command(
     if model := running.train_model(windows, design):
         model.write(out / saved.MODEL_FILE)
         written += f", {saved.MODEL_FILE}"
-    tell(
+    say(
         f"{len(windows.items):,} windows of {len(set(windows.items.sources)):,} sources. In {out}: {written}."
     )
     sys.exit(int(bool(windows.problems)))

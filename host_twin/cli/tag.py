@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from host_twin.cli.learning import prepare_folder, progress, tell
+from host_twin.cli.learning import prepare_folder, progress
+from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
 from host_twin.recordings.tables import spreadsheet_safe
 from host_twin.replaying.writers import printable
@@ -59,11 +60,9 @@ def command(
         tagger = load_tagger(head, backbone)
         if is_bare(head):
             inputs = "probabilities" if tagger.head.takes_probabilities else "logits"
-            tell(
-                f"No {SETTINGS_FILE}: assuming the 17 published classes, {inputs} in, and thresholds of 0.5."
-            )
+            say(f"No {SETTINGS_FILE}: assuming the 17 published classes, {inputs} in, and thresholds of 0.5.")
         if tagger.head.untrained:
-            tell(f"Untrained, so never named: {', '.join(tagger.head.untrained)}.")
+            say(f"Untrained, so never named: {', '.join(tagger.head.untrained)}.")
         return tagger
 
     if station:
@@ -83,7 +82,7 @@ def _print(all_tags: Iterable["Tags"], classes: list[str], format_: str) -> bool
     for tags in all_tags:
         if tags.problem:
             failed = True
-            tell(tags.problem)
+            say(tags.problem)
         if not tags.scores:
             continue
         if format_ == "jsonl":
@@ -115,7 +114,7 @@ def _score_manifest(path: Path, out: Path, load: Load) -> bool:
     manifest.write(out, all_tags, tagger.head.trained)
     problems = [tags.problem for tags in all_tags if tags.problem]
     for problem in problems:
-        tell(problem)
+        say(problem)
     return bool(problems)
 
 

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from host_twin.binding import Model
 from host_twin.evaluation import metrics
 from host_twin.evaluation.manifest import DEFAULT_TARGET, read_manifest
+from host_twin.files import replacing
 from host_twin.training.recipe import BANDS, Recipe, for_target
 
 
@@ -22,9 +23,8 @@ def shown(steps: Iterable[int], title: str) -> Iterable[int]:
 
 
 def _save(model: Model, path: Path) -> None:
-    part = path.with_name(f"{path.name}.part")
-    part.write_bytes(model.data)
-    part.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(model.data)
 
 
 @click.command()

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from host_twin.cli.learning import listed, prepare_folder, progress, tell
+from host_twin.cli.learning import listed, prepare_folder, progress
+from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
 from host_twin.evaluation.summary import percent, table_text
 from host_twin.tagging.examples import read_examples
@@ -81,7 +82,7 @@ def command(
     outputs = {}
     for row, heard in zip(progress(range(len(paths)), "clips"), hear(paths, network.forward), strict=True):
         if heard.problem:
-            tell(f"Left out {heard.problem}")
+            say(f"Left out {heard.problem}")
         else:
             outputs[row] = np.stack(heard.outputs)
     examples = examples.only(np.array(list(outputs), np.intp))
@@ -90,7 +91,7 @@ def command(
     click.echo(
         json.dumps([asdict(each) for each in reports], indent=2) if format_ == "json" else _table(reports)
     )
-    tell(f"{len(outputs):,} clips of {len(set(examples.sources)):,} sources. The head is in {out}.")
+    say(f"{len(outputs):,} clips of {len(set(examples.sources)):,} sources. The head is in {out}.")
     sys.exit(int(len(outputs) < len(paths)))
 
 

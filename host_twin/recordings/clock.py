@@ -32,12 +32,14 @@ class UnclearTimeError(ValueError):
 
 def parse_zone(text: str) -> tzinfo:
     """A zone from a name (`Europe/Berlin`) or a fixed offset (`UTC`, `UTC-5`, `+01:00`)."""
-    from zoneinfo import ZoneInfo
+    from zoneinfo import ZoneInfo, available_timezones
 
-    try:
+    with suppress(KeyError, ValueError, OSError):
         return _parse_offset(text) or ZoneInfo(text.strip())
-    except (KeyError, ValueError, OSError):
-        raise SettingError(f"unknown time zone {text!r}: use a name like Europe/Berlin, or UTC+1") from None
+    for name in available_timezones():
+        if name.lower() == text.strip().lower().replace(" ", "_"):
+            return ZoneInfo(name)
+    raise SettingError(f"unknown time zone {text!r}: use a name like Europe/Berlin, or UTC+1")
 
 
 def parse_time(text: str) -> datetime:

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from host_twin.binding import RATE_HZ
+from host_twin.files import replacing
 from host_twin.recordings.formats import is_url
 from host_twin.replaying.excerpts import Excerpt
 
@@ -26,9 +27,8 @@ def save_clip(folder: Path, excerpt: Excerpt) -> Path:
     for number in count(1):
         path = folder / (f"{name}.wav" if number == 1 else f"{name}_{number}.wav")
         if not path.exists():
-            unfinished = path.with_suffix(".part")
-            unfinished.write_bytes(content.getbuffer())
-            unfinished.replace(path)
+            with replacing(path) as draft:
+                draft.write_bytes(content.getbuffer())
             break
         if path.read_bytes() == content.getbuffer():
             break

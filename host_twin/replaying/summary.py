@@ -9,7 +9,11 @@ MIN_RATE_S = 600  # an hourly rate from less audio would mislead
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return noun if noun.endswith(("craft", "s")) else f"{noun}s"
 
 
 def duration(seconds: float) -> str:

@@ -152,6 +152,7 @@ def test_the_plot_shows_sirens_in_red(run_replay):
     [
         (["--plot", "street.wav"], "must end in"),
         (["--trace", "street.wav"], "would overwrite"),
+        (["--trace", "-"], "give a file's name"),
         (["--resume", "journal", "--plot", "p.png"], "cannot go with"),
         (["--levels", "--join"], "cannot go with"),
         (["--scheduler", "tcp://127.0.0.1:1", "--clips", "c"], "cannot go with"),

@@ -117,7 +117,10 @@ def test_an_unclear_time_is_not_guessed(saved, name, cause):
         assert cause in recording.problem
 
 
-@pytest.mark.parametrize(("text", "hours"), [("UTC", 0), ("utc-5", -5), ("+05:45", 5.75), ("Asia/Tokyo", 9)])
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [("UTC", 0), ("utc-5", -5), ("+05:45", 5.75), ("Asia/Tokyo", 9), ("america/new york", -5)],
+)
 def test_zones_by_name_or_offset(text, hours):
     assert parse_zone(text).utcoffset(datetime(2024, 1, 1)) == timedelta(hours=hours)
 
