@@ -32,7 +32,7 @@ else
 	@$(BIN)/python -m tools.parity --compiler="$$COMPILER" --flags="$$FLAGS" --runner="$$RUNNER" $(ARGS) -- $${FILE:+"$$FILE"}
 endif
 
-bench: $(VENV)/base.stamp
+bench: $(VENV)/test.stamp
 	$(BIN)/python -m tools.bench $(ARGS)
 
 lint: $(VENV)/test.stamp

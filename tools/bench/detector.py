@@ -43,6 +43,6 @@ def against_scipy(corpus: Path) -> None:
             partial(stft, clips),
             *(partial(detect, Config(preset), clips) for preset in ("default", "v3")),
         ]
-        peer, *ours = (spent / audio_s * 1e6 for spent in best_times(works, time.process_time))
+        peer, *ours = (spent / audio_s * 1e6 for spent in best_times(works, clock=time.process_time))
         cells = (f"{spent:.0f} µs, {peer / spent:.2f}× as fast" for spent in ours)
         row(f"{name} ({audio_s / 60:.0f} min)", f"{peer:.0f} µs", *cells)

@@ -3,7 +3,7 @@
 import csv
 import random
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
+from host_twin.files import replacing
 from host_twin.recordings import read
 from host_twin.recordings.tables import read_table
 from host_twin.synthesis import RATE, Label, street
@@ -53,13 +54,21 @@ class Files:
     """The scene, repeated or cut to a length, in files that are written when first asked for."""
 
     folder: Path
+    outputs: Path
     seconds: int
+
+    def lasting(self, seconds: int) -> "Files":
+        return replace(self, seconds=seconds)
 
     def recording(self, suffix: str = "wav", rate: int = RATE, channels: int = 1) -> Path:
         path = self.folder / f"{self.seconds}s_{rate}_{channels}.{suffix}"
         if not path.exists():
             samples = soxr.resample(scene()[1][: self.seconds * RATE], RATE, rate)
-            with soundfile.SoundFile(path, "w", rate, channels) as file:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with (
+                replacing(path) as draft,
+                soundfile.SoundFile(draft, "w", rate, channels, format=suffix) as file,
+            ):
                 for at in range(0, self.seconds, CLIP_S):
                     file.write(np.tile(samples[at % SCENE_S * rate :][: CLIP_S * rate, None], channels))
         return path
@@ -67,8 +76,8 @@ class Files:
     def clips(self) -> Path:
         """A folder of ten-second clips, with a manifest.csv."""
         folder = self.folder / f"{self.seconds}s_clips"
-        if not folder.exists():
-            folder.mkdir()
+        if not (folder / "manifest.csv").exists():
+            folder.mkdir(parents=True, exist_ok=True)
             labels, samples = scene()
             sirens = [label for label in labels if label.label == "siren"]
             rows: list[tuple[object, ...]] = [("path", "source", "is_siren")]
@@ -79,5 +88,13 @@ class Files:
             _write_csv(folder / "manifest.csv", rows)
         return folder
 
+    def siren_log(self) -> Path:
+        """The recording's sirens, as a truth sensor would log them."""
+        sirens = [label for label in scene()[0] if label.label == "siren"]
+        starts = range(0, self.seconds, SCENE_S)
+        rows = [(at + siren.start_s, at + siren.end_s, "siren") for at in starts for siren in sirens]
+        rows = [row for row in rows if row[1] <= self.seconds]
+        return _write_csv(self.scratch("sirens.csv"), [("start", "end", "label"), *rows])
+
     def scratch(self, name: str) -> Path:
-        return self.folder / f"{self.seconds}s_{name}"
+        return self.outputs / f"{self.seconds}s_{name}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from host_twin import replay
 from host_twin.synthesis import RATE
-from tools.bench.inputs import SCENE_S, Files, scene
+from tools.bench.inputs import CLIP_S, SCENE_S, Files, scene
 from tools.bench.timing import best_times, command, heading, python, row, seconds
 
 DAY_S = 86_400
@@ -21,25 +21,26 @@ _PEAK = (
 )
 
 
-def start_up(folder: Path) -> None:
+def start_up(files: Files) -> None:
     heading("Start-up", "Command", "Time", "Times the import of NumPy and soundfile")
     works = {
         "`import numpy, soundfile`": python("-c", "import numpy, soundfile"),
         "`--help`": command("--help"),
         "`replay --help`": command("replay", "--help"),
-        "`replay`, 10 s WAV": command("replay", Files(folder, 10).recording()),
-        "`replay`, 10 s FLAC at 44.1 kHz": command("replay", Files(folder, 10).recording("flac", 44_100)),
+        "`replay`, 10 s WAV": command("replay", files.recording()),
+        "`replay`, 10 s FLAC at 44.1 kHz": command("replay", files.recording("flac", 44_100)),
     }
     times = best_times(list(works.values()))
     for name, spent in zip(works, times, strict=True):
         row(name, seconds(spent), f"{spent / times[0]:.2f}")
 
 
-def threads(folder: Path) -> None:
+def threads(files: Files) -> None:
     heading("Threads, through `host_twin.replay`", "Input", "One, times real time", "Two", "Gain")
-    for name, path, audio_s in (
-        ("One WAV of 10 h", Files(folder, 36_000).recording(), 36_000),
-        ("3,600 WAVs of 10 s", Files(folder, 36_000).clips(), 36_000),
+    audio_s = files.seconds
+    for name, path in (
+        (f"One WAV of {audio_s // 3600} h", files.recording()),
+        (f"{audio_s // CLIP_S:,} WAVs of {CLIP_S} s", files.clips()),
     ):
         one, two = best_times([partial(replay, path, jobs=jobs) for jobs in (1, 2)])
         row(name, f"{audio_s / one:,.0f}", f"{audio_s / two:,.0f}", f"{one / two:.2f}×")

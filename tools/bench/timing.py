@@ -4,20 +4,31 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 Work = Callable[[], object]
 
-MIN_ROUNDS = 3
 MAX_ROUNDS = 15
-BUDGET_S = 4.0  # for each comparison, after its first rounds
 
 
-def best_times(works: Sequence[Work], clock: Callable[[], float] = time.perf_counter) -> list[float]:
+class Effort(NamedTuple):
+    min_rounds: int
+    budget_s: float  # once a comparison has taken this long, it starts no further round
+    longest_s: int  # of audio
+
+
+THOROUGH = Effort(3, 4.0, 36_000)
+QUICK = Effort(1, 1.5, 3600)
+
+
+def best_times(
+    works: Sequence[Work], effort: Effort = THOROUGH, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """The shortest time of each. They take turns, so that a busy moment does not fall on one alone."""
     best = [float("inf")] * len(works)
-    deadline = time.monotonic() + BUDGET_S
+    deadline = time.monotonic() + effort.budget_s
     for done in range(MAX_ROUNDS):
-        if done >= MIN_ROUNDS and time.monotonic() > deadline:
+        if done >= effort.min_rounds and time.monotonic() > deadline:
             break
         for index, work in enumerate(works):
             began = clock()
