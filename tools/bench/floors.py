@@ -206,7 +206,6 @@ CASES = [
         "`replay`",
         _simulate,
         "One thread runs the whole sensor, and writes clips to its flash",
-        extra="device",
     ),
     Case(
         "`device verify`, a simulated board",
