@@ -79,10 +79,10 @@ def test_a_round_trains_a_model_with_the_smoothing_asked_for(tmp_path, store, lo
 
 def test_rounds_under_a_simulated_sky(tmp_path, sound, monkeypatch):
     monkeypatch.setattr(sky, "DAY_S", 700)
-    rows = ["path,source,is_aircraft"]
+    rows = ["path,source,is_aircraft,street"]
     for number in range(36):
         (tmp_path / f"{number}.wav").write_bytes(clips.as_wav(sound(number % 2)))
-        rows.append(f"{number}.wav,source {number},{number % 2}")
+        rows.append(f"{number}.wav,source {number},{number % 2},{int(number % 4 == 0)}")
     (manifest := tmp_path / "manifest.csv").write_text("\n".join(rows))
     options = [
         "--target",
