@@ -91,7 +91,7 @@ void ss_put_state(ss_text *text, ss_sensor *sensor) {
     const bool known = health != SS_MIC_STARTING && !ss_is_deaf(health);
     ss_put(text, "{");
     ss_key_uint(text, "version", SS_PROTOCOL_VERSION);
-    ss_key_string(text, "siren", !known ? NULL : ss_siren_is_on(sensor) ? "ON" : "OFF");
+    ss_key_string(text, "siren", ss_siren_is_on(sensor) ? "ON" : known ? "OFF" : NULL);
     ss_key_uint(text, "today", ss_today(sensor));
     if (known && sensor->detector.decider.frames) {
         ss_key_float(text, "floor_db", sensor->detector.decider.floor_db);

@@ -5,6 +5,8 @@
 enum {
     CAPTURE_SAMPLES = 128,
     HEARD_SAMPLES = 300 * SD_RATE_HZ,
+    FLICKER_SAMPLES = 60 * SD_RATE_HZ,
+    FLICKER_BURST = 60,
     MAX_BRIDGED_SAMPLES = SD_RATE_HZ / 2,
     STALL_MS = 3000,
     STALL_POLLS = 20, /* so that a task that was itself held up does not blame the microphone */
@@ -33,6 +35,17 @@ static void close_heard(ss_sensor *sensor, uint64_t until) {
         ss_record_heard(sensor, listener->heard_from, until);
     }
     listener->heard_from = until;
+}
+
+/* A loose wire ends a span every other second, which would wear the flash and crowd sirens out of
+ * the spool. So after a burst, one such span a minute is kept, and the others become no data. */
+static void close_heard_at_fault(ss_sensor *sensor) {
+    ss_listener *listener = &sensor->listener;
+    const uint64_t now = listener->position, paid = listener->flicker_paid_until;
+    if (ss_is_hearing(sensor) && paid <= now + FLICKER_BURST * FLICKER_SAMPLES) {
+        listener->flicker_paid_until = (paid > now ? paid : now) + FLICKER_SAMPLES;
+        close_heard(sensor, now - SS_HEALTH_SAMPLES);
+    }
 }
 
 static void set_health(ss_sensor *sensor, ss_health health) {
@@ -67,7 +80,7 @@ static void judge_health(ss_sensor *sensor) {
     listener->bridged_samples = 0;
     listener->just_switched = false;
     if (ss_is_deaf(health)) {
-        close_heard(sensor, listener->position - SS_HEALTH_SAMPLES);
+        close_heard_at_fault(sensor);
     }
     set_health(sensor, health);
     if (ss_is_deaf(health) || listener->position - listener->heard_from >= HEARD_SAMPLES ||
@@ -82,6 +95,7 @@ static void take_events(ss_sensor *sensor, const sd_events *events, uint64_t pos
         const sd_event *event = &events->items[i];
         if (event->siren) {
             close_heard(sensor, position);
+            sensor->listener.siren_end = sensor->listener.origin + event->end_sample;
         }
         if (!sensor->listener.catching_up) {
             ss_record_event(sensor, event);
@@ -181,9 +195,20 @@ void ss_listener_stop(ss_sensor *sensor) {
     listener->running = false;
 }
 
+/* Or else a siren that sounds across a restart of the detector would be counted twice. */
+static void keep_refractory(ss_sensor *sensor) {
+    const ss_listener *listener = &sensor->listener;
+    const uint64_t refractory = sensor->config.siren_gate.refractory_frames;
+    const uint64_t passed = (listener->position - listener->siren_end) / SD_HOP_SAMPLES;
+    if (listener->siren_end && passed < refractory) {
+        sensor->detector.decider.siren.gate.refractory_until_frame = refractory - passed;
+    }
+}
+
 void ss_listener_start(ss_sensor *sensor) {
     ss_listener *listener = &sensor->listener;
     sd_init(&sensor->detector);
+    keep_refractory(sensor);
     ss_ring_init(&listener->ring, sensor->port->ring, sensor->port->ring_samples);
     memset(&listener->tally, 0, sizeof listener->tally);
     listener->bridged_samples = 0;
@@ -203,7 +228,7 @@ void ss_lose(ss_sensor *sensor, uint32_t count) {
     sensor->ledger.lost_samples += (uint32_t)ss_least(count, ~sensor->ledger.lost_samples);
     if (!listener->running) {
         listener->position += count;
-    } else if (count > MAX_BRIDGED_SAMPLES || !ss_is_hearing(sensor)) {
+    } else if (count > MAX_BRIDGED_SAMPLES || !(ss_is_hearing(sensor) || ss_siren_is_on(sensor))) {
         ss_listener_stop(sensor);
         listener->position += count;
         ss_listener_start(sensor);

@@ -13,6 +13,8 @@ typedef struct {
     uint64_t position;
     uint64_t origin;
     uint64_t heard_from; /* the start of the span that is not yet in the spool */
+    uint64_t siren_end;  /* of the latest one; 0 if there was none */
+    uint64_t flicker_paid_until;
     uint64_t settled;
     uint64_t polled_position;
     uint64_t polled_ms; /* when the position last moved */

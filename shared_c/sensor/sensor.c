@@ -70,6 +70,9 @@ void ss_reconfigure(ss_sensor *sensor, const sd_model *model) {
         return;
     }
     ss_listener_stop(sensor);
+    if (model != old) {
+        sensor->listener.siren_end = 0; /* it may listen for something else */
+    }
     if (model && model != &sensor->slots.model) {
         sensor->slots.model = *model;
     }

@@ -185,3 +185,29 @@ def test_when_audio_stops_coming_the_siren_ends_and_the_fault_is_named():
     assert (bench.status["microphone"], bench.status["siren"]) == ("stalled", False)
     assert bench.station.kept("event")[0]["ended"]
     assert bench.play(hiss(2)).status["microphone"] == "ok"
+
+
+def test_a_siren_that_a_long_loss_cuts_in_two_is_counted_once():
+    bench = Bench().play(siren()[: 16 * RATE])
+    bench.sensor.lose(RATE)
+    bench.play(siren()[8 * RATE :]).play(hiss(5)).sensor.lose(100 * RATE)
+    assert [event["repeat"] for event in sirens(bench.play(siren()))] == [False, True, False]
+    assert bench.status["today"] == 2
+
+
+def test_a_fault_during_a_siren_neither_splits_it_nor_hides_it_from_home_assistant():
+    doubled = siren()[::2].repeat(2)
+    bench = Bench({"mqtt": "mqtt://broker.test"}).play(doubled[: 16 * RATE])
+    assert bench.status["microphone"] == "doubled"
+    assert bench.broker.on("state")[-1]["siren"] == "ON"
+    bench.sensor.lose(512)
+    (event,) = sirens(bench.play(doubled[16 * RATE + 512 :]))
+    assert event["end_s"] > 19
+
+
+def test_a_loose_wire_cannot_fill_the_spool_or_wear_the_flash():
+    flicker = np.concatenate([hiss(1.024), np.zeros(16384, np.int16)])
+    bench = Bench(model=None).play(np.tile(flicker, 100), 10**6).play(hiss(70), 10**6)
+    spans = bench.play(flicker).finish().station.heard
+    assert 60 <= len(spans) <= 66
+    assert spans[-1][1] - spans[-1][0] > 69

@@ -159,7 +159,7 @@ typedef struct ss_sensor ss_sensor;
 /* Room for one sensor. Its contents are private. */
 typedef struct {
     sd_detector detector;
-    uint64_t rest[3072];
+    uint64_t rest[3080];
 } ss_memory;
 
 /* Runs the self-test, recovers what storage holds, and begins a new stream. It cannot fail: what
