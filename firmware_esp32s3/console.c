@@ -25,7 +25,7 @@ static void write_line(void *context, const char *line, uint32_t size) {
     static bool usb_is_read;
     const TickType_t patience = usb_is_read ? pdMS_TO_TICKS(USB_PATIENCE_MS) : 0;
     usb_is_read = usb_serial_jtag_write_bytes(line, size, patience) > 0;
-    uart_write_bytes(UART_NUM_0, line, size); /* no flow control: 33 ms for the longest line */
+    uart_write_bytes(UART_NUM_0, line, size); /* no flow control: it waits 33 ms at most */
 }
 
 /* Called by any task. */
@@ -47,7 +47,10 @@ void fw_console_open(ss_port *port) {
                                 .flow_ctrl = UART_HW_FLOWCTRL_DISABLE,
                                 .source_clk = UART_SCLK_DEFAULT};
     ESP_ERROR_CHECK(usb_serial_jtag_driver_install(&usb));
-    ESP_ERROR_CHECK(uart_driver_install(UART_NUM_0, BUFFER_BYTES, 0, 0, NULL, ESP_INTR_FLAG_IRAM));
+    /* Without a ring to send from, `record` would hold the sensor's task for half of the time, and
+     * a siren's clip needs nearly the other half for flash. */
+    ESP_ERROR_CHECK(
+        uart_driver_install(UART_NUM_0, BUFFER_BYTES, BUFFER_BYTES, 0, NULL, ESP_INTR_FLAG_IRAM));
     ESP_ERROR_CHECK(uart_param_config(UART_NUM_0, &uart));
     /* By default the interrupt comes 8 bytes before the FIFO is full, which is 87 us here. */
     ESP_ERROR_CHECK(uart_set_rx_full_threshold(UART_NUM_0, 32));

@@ -97,6 +97,7 @@ def test_the_longest_lines_cross_the_uart_while_nobody_reads_usb(boot, tmp_path)
     assert (made.samples, made.lost_samples, made.problem) == (RATE_HZ, 0, None)
     assert verify(link, [street_with_a_siren()[3 * RATE_HZ : 4 * RATE_HZ]]).frames == 61
     assert len(board.traced("usb waited")) < 5
+    assert not board.traced("uart waited")
 
 
 def test_models_go_into_both_slots_and_over_old_ones(boot):

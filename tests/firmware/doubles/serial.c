@@ -7,7 +7,7 @@
 #include "esp_idf.h"
 
 static int uart = -1, usb = -1;
-static size_t usb_ring_bytes, usb_unread_bytes;
+static size_t uart_ring_bytes, usb_ring_bytes, usb_unread_bytes;
 
 static int descriptor(const char *variable) {
     return getenv(variable) ? atoi(getenv(variable)) : -1;
@@ -21,6 +21,7 @@ static int receive(int socket, void *bytes, uint32_t size) {
 esp_err_t uart_driver_install(int port, int rx_bytes, int tx_bytes, int events,
                               QueueHandle_t *queue, int flags) {
     uart = descriptor("UART_FD");
+    uart_ring_bytes = (size_t)tx_bytes;
     return ESP_OK;
 }
 
@@ -37,6 +38,9 @@ int uart_read_bytes(int port, void *bytes, uint32_t size, TickType_t ticks) {
 }
 
 int uart_write_bytes(int port, const void *bytes, size_t size) {
+    if (size > uart_ring_bytes) {
+        trace("uart waited");
+    }
     return (int)write(uart, bytes, size);
 }
 
