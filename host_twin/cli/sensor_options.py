@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from host_twin.binding import Event
+from host_twin.binding import SETTINGS, Event
 from host_twin.cli.options import Callback
 from host_twin.replaying.writers import WRITERS
 
@@ -34,7 +34,7 @@ def _printer(format: str, others: bool) -> Callable[[Event], None]:
 
 
 def sensor_options(command: Callback) -> Callback:
-    """Gives `sensor_settings`, `serial`, and `show`, which prints an event."""
+    """Gives `sensor_settings`, `serial`, and `show`, which prints an event. Goes above `detector_options`."""
 
     @click.option("--station", metavar="URL", help="Deliver there, with the token in SIREN_TWIN_TOKEN.")
     @click.option(
@@ -66,8 +66,9 @@ def sensor_options(command: Callback) -> Callback:
         format: str,
         **rest: Any,
     ) -> Any:
-        given = {"station": station, "mqtt": mqtt, "events": "all" if others else None}
+        given: dict[str, Any] = {"station": station, "mqtt": mqtt, "events": "all" if others else None}
         given |= {name: os.environ.get(variable, "").strip() or None for name, variable in SECRETS.items()}
+        given |= {name: rest[name] for name in SETTINGS}  # even a default must replace what is stored
         settings = {name: value for name, value in given.items() if value is not None} | chosen
         return command(sensor_settings=settings, show=_printer(format, others), **rest)
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from host_twin.binding import RATE_HZ
@@ -12,7 +13,6 @@ from host_twin.station import clips, events, models, sensors
 from host_twin.station.store import Db, Store, to_ms
 
 LONGEST_CLIP_S = 30
-FINGERPRINT_BYTES = 1 << 20
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Importer(Watcher):
     def __init__(self, store: Store, name: str, job: Job, *, others: bool = False) -> None:
         self._store, self._job, self._others = store, job, others
         self._files: list[FileReport] = []
+        self._fingerprint = cache(_fingerprint)
         self.imported = Imported()
         with store.write() as db:
             self._sensor = sensors.find_or_add(db, name)
@@ -43,7 +44,7 @@ class Importer(Watcher):
     def _take(self, excerpt: Excerpt) -> None:
         event, config = excerpt.event, self._job.config
         time_ms = to_ms(event.time) if event.time else None
-        stream = "import" if event.time else _fingerprint(event.file or "")
+        stream = "import" if event.time else self._fingerprint(event.file or "")
         key = f"{stream}-{time_ms or round(event.start_s * RATE_HZ)}-{event.label}"
         model = models.checksum_of(config.model) if config.model else None
         with self._store.write() as db:
@@ -102,4 +103,4 @@ class Importer(Watcher):
 def _fingerprint(path: str) -> str:
     """Recognises a file that has no clock time, under any name."""
     with Path(path).open("rb") as file:
-        return hashlib.sha256(file.read(FINGERPRINT_BYTES)).hexdigest()[:16]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -18,11 +18,12 @@ from click.testing import CliRunner
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from host_twin.binding import Config
 from host_twin.cli import main
 from host_twin.device.simulation import simulate
 from host_twin.device.simulation.folder import Folder
 from host_twin.errors import InputError
-from tests.sensor.bench import RATE, Station, street
+from tests.sensor.bench import RATE, Station, siren, street
 
 TOKEN = "secret-token"
 SIMULATE = [sys.executable, "-m", "host_twin", "simulate"]
@@ -102,6 +103,53 @@ def test_a_quiet_deep_file_keeps_its_own_levels_and_does_not_shift_the_next(wav,
         assert [row["laeq_db"] for row in found] == pytest.approx(
             [row["laeq_db"] for row in expected], abs=1e-4
         )
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        pytest.param(lambda audio: audio * (np.arange(len(audio)) // RATE % 12 > 2), id="digital silence"),
+        pytest.param(lambda audio: (audio * 300.0).clip(-32768, 32767), id="clipped"),
+        pytest.param(lambda audio: audio * (36000 / np.abs(audio).max()) // 1 % 65536, id="wrapped"),
+        pytest.param(lambda audio: np.rint(audio / 400), id="a few bits"),
+        pytest.param(lambda audio: audio[::2].repeat(2), id="doubled"),
+    ],
+)
+def test_audio_that_looks_like_a_faulty_microphone_still_gives_the_events_of_replay(tmp_path, station, spoil):
+    soundfile.write(tmp_path / "odd.wav", spoil(siren()).astype(np.int32).astype(np.int16), RATE)
+    simulate(tmp_path / "odd.wav", tmp_path / "s", settings={"station": station.url, "token": TOKEN})
+    assert spans(station.kept("event")) == replayed(tmp_path / "odd.wav") != []
+
+
+def test_a_long_file_that_differs_only_in_one_place_is_not_taken_for_another(tmp_path):
+    audio = np.zeros(600 * RATE, np.int16)
+    soundfile.write(tmp_path / "quiet.wav", audio, RATE)
+    audio[10 * RATE : 36 * RATE] = siren()[: 26 * RATE]
+    soundfile.write(tmp_path / "siren.wav", audio, RATE)
+    for name, labels in (("quiet.wav", set()), ("siren.wav", {"siren"})):
+        assert {event.label for event in simulate(tmp_path / name, tmp_path / "s").events} - {
+            "other"
+        } == labels
+
+
+def test_an_option_can_set_a_stored_setting_back_to_its_default(tmp_path):
+    for name, seconds in (("first.wav", 30), ("second.wav", 29)):
+        soundfile.write(tmp_path / name, siren()[: seconds * RATE], RATE)
+    options = ["--state", tmp_path / "s", "--format", "jsonl", "--siren-min-active-s"]
+    assert printed(run("simulate", tmp_path / "first.wav", *options, 25)) == []
+    usual = Config().settings["siren_min_active_s"]
+    assert len(printed(run("simulate", tmp_path / "second.wav", *options, usual))) == 1
+
+
+def test_a_stored_calibration_outlasts_a_file_that_had_to_be_amplified(tmp_path):
+    soundfile.write(tmp_path / "quiet.wav", siren() / 32768 / 1000, RATE, "PCM_24")
+    soundfile.write(tmp_path / "loud.wav", siren(), RATE)
+    for name, options in (("quiet.wav", ["--set", "calibration_db=120"]), ("loud.wav", [])):
+        (expected,) = printed(run("replay", tmp_path / name, "--format", "jsonl", "--calibration-db", 120))
+        (found,) = printed(
+            run("simulate", tmp_path / name, "--state", tmp_path / "s", "--format", "jsonl", *options)
+        )
+        assert found["laeq_db"] == pytest.approx(expected["laeq_db"], abs=1e-3)
 
 
 def test_a_file_without_a_time_ends_now(wav, tmp_path):

@@ -67,6 +67,13 @@ def test_a_file_without_a_time_is_listed_once_and_a_bad_one_does_not_stop_it(
     assert listened_s(store) == 0
 
 
+def test_two_files_without_a_time_that_begin_alike_are_both_listed(store, street, tmp_path):
+    other = tmp_path / "other.wav"
+    other.write_bytes(street.read_bytes()[:-2] + b"\x34\x12")
+    assert station(store, "import", street, other).exit_code == 0
+    assert len(exported(store)) == 2 * len(replayed(street))
+
+
 def check_against_replay(store, street):
     assert without(exported(store), "file", "sensor", "ended") == without(replayed(street), "file")
     assert column(store, "SELECT parity FROM clips") == ["same"] * len(replayed(street))

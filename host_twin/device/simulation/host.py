@@ -131,12 +131,19 @@ class Host:
             raise SettingError("put the sensor's token, from `station add-sensor`, in SIREN_TWIN_TOKEN")
         defaults = Config(model=self._config.model).settings
         values = {name: value for name, value in self._config.settings.items() if value != defaults[name]}
-        if gain_db or self.folder.load("gain"):  # levels are the file's, not those of its amplified samples
-            values["calibration_db"] = self._config.settings["calibration_db"] - gain_db
-            self.folder.save("gain", f"{gain_db}".encode() if gain_db else b"")
         if self.sensor.status["storage"] == "newer":
             raise InputError(f"{self.folder.path}: a later version of siren-twin wrote this folder")
+        if calibration := self.folder.load("calibration"):
+            values.setdefault("calibration_db", float(calibration))
         self.sensor.set({**values, **settings})
+        if gain_db or calibration:
+            self._allow_for(gain_db)
+
+    def _allow_for(self, gain_db: float) -> None:
+        """Levels are the file's, not its amplified samples'. The owner's calibration is kept aside."""
+        calibration = self.sensor.command("settings")["settings"]["calibration_db"]
+        self.folder.save("calibration", f"{calibration}".encode() if gain_db else b"")
+        self.sensor.set({"calibration_db": calibration - gain_db})
 
     def check_storage(self) -> None:
         if self.folder.error:

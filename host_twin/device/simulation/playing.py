@@ -19,8 +19,6 @@ from host_twin.errors import InputError, SettingError
 from host_twin.recordings import Recording, open_recording
 
 BOOKMARK_VERSION = 1
-FINGERPRINT_BYTES = 1 << 18
-FINGERPRINT_PIECES = 16
 PACED_SAMPLES = 1024
 
 Samples = NDArray[np.int16]
@@ -48,12 +46,7 @@ class Bookmark:
 def _bookmark_name(path: str) -> str:
     """By content, so that a recording is known again after it is moved or copied."""
     with Path(path).open("rb") as file:
-        size = file.seek(0, os.SEEK_END)
-        digest = hashlib.sha256(str(size).encode())
-        for offset in range(0, size, max(FINGERPRINT_BYTES, size // FINGERPRINT_PIECES)):
-            file.seek(offset)
-            digest.update(file.read(FINGERPRINT_BYTES))
-    return f"played-{digest.hexdigest()[:24]}"
+        return f"played-{hashlib.file_digest(file, 'sha256').hexdigest()[:24]}"
 
 
 def _load_bookmark(host: Host, name: str) -> Bookmark | None:
