@@ -8,6 +8,8 @@
 #define EARLIEST_UNIX_MS 946684800000u /* 2000 */
 #define LATEST_UNIX_MS 7258118400000u  /* 2200 */
 
+enum { REJOIN_MS = 30 * 60 * 1000 };
+
 typedef char the_sensor_fits_its_memory[sizeof(ss_sensor) <= sizeof(ss_memory) ? 1 : -1];
 
 uint64_t ss_uptime_ms(const ss_sensor *sensor) {
@@ -133,7 +135,26 @@ ss_sensor *ss_start(ss_memory *memory, const ss_port *port) {
     return sensor;
 }
 
+static bool is_cut_off(const ss_sensor *sensor) {
+    const bool station = ss_has_station(&sensor->preferences), broker = sensor->preferences.mqtt[0];
+    return (station || broker) && (sensor->vitals.network != SS_NETWORK_UP ||
+                                   ((!station || !strcmp(ss_uplink_state(sensor), "unreachable")) &&
+                                    (!broker || sensor->vitals.broker == SS_BROKER_UNREACHABLE)));
+}
+
+/* A router can forget a client without saying so, and nobody is there to press RESET. */
+static void rejoin_if_cut_off(ss_sensor *sensor) {
+    const uint64_t now_ms = ss_uptime_ms(sensor);
+    if (!is_cut_off(sensor)) {
+        sensor->in_touch_ms = now_ms;
+    } else if (now_ms - sensor->in_touch_ms >= REJOIN_MS) {
+        sensor->in_touch_ms = now_ms;
+        connect_port(sensor);
+    }
+}
+
 bool ss_poll(ss_sensor *sensor) {
+    rejoin_if_cut_off(sensor);
     read_vitals(sensor);
     ss_listener_poll(sensor);
     ss_verify_poll(sensor);

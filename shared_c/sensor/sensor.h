@@ -26,6 +26,7 @@ struct ss_sensor {
     ss_vitals vitals; /* as of the latest poll */
     uint64_t stream;
     uint64_t told_boot_ms; /* the Unix time at uptime 0, by a station or the owner; 0 if untold */
+    uint64_t in_touch_ms;  /* when a receiver last answered, or the network was joined afresh */
     uint32_t self_test_cycles;
     bool self_test_passed;
     bool storage_failing;

@@ -97,7 +97,7 @@ static bool begin_request(ss_sensor *sensor) {
         return false;
     }
     const uint64_t now_ms = ss_uptime_ms(sensor);
-    if (now_ms < uplink->retry_ms) {
+    if (now_ms < uplink->retry_ms && !(uplink->takes_reports && records_wait(sensor))) {
         return false;
     }
     if (records_wait(sensor) || !uplink->reported ||
@@ -203,6 +203,7 @@ static bool end_request(ss_sensor *sensor) {
     if (!uplink->outdated) {
         const uint32_t doubled = uplink->back_off_ms ? 2 * uplink->back_off_ms : FIRST_BACK_OFF_MS;
         uplink->state = failure ? failure : "ok";
+        uplink->takes_reports = job != SS_JOB_REPORT;
         uplink->back_off_ms = failure ? (uint32_t)ss_least(doubled, sensor->port->max_retry_ms) : 0;
         uplink->retry_ms = ss_uptime_ms(sensor) + uplink->back_off_ms;
     }

@@ -10,9 +10,10 @@ typedef enum { SS_JOB_NONE, SS_JOB_REPORT, SS_JOB_MODEL, SS_JOB_CLIP } ss_job;
 
 typedef struct {
     ss_job job;
-    const char *state; /* the latest outcome; NULL before the first */
-    bool outdated;     /* the request in flight was made with other settings */
-    bool reported;     /* a report has been acknowledged with these */
+    const char *state;  /* the latest outcome; NULL before the first */
+    bool outdated;      /* the request in flight was made with other settings */
+    bool reported;      /* a report has been acknowledged with these */
+    bool takes_reports; /* only a clip or a model failed, which must not delay a siren */
     uint32_t back_off_ms;
     uint64_t retry_ms;
     uint64_t reported_ms;

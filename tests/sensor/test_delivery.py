@@ -216,3 +216,22 @@ def test_storage_from_a_later_version_is_left_alone():
     bench = Bench(None, flash=flash).play(siren())
     assert (bench.status["storage"], flash.writes) == ("newer", 0)
     assert not bench.type("set name Kitchen")["ok"]
+
+
+def test_a_station_with_no_room_for_audio_still_hears_of_a_siren_at_once():
+    bench = Bench(STATION | {"heartbeat_s": 3600})
+    bench.station.interfere = lambda request: (507, b"") if request.method == "PUT" else None
+    bench.play(siren())
+    for _ in range(6):
+        bench.wait(60)
+    bench.play(siren()[: 14 * RATE])
+    assert len(bench.station.kept("event")) == 2
+
+
+@pytest.mark.parametrize(("answers", "joins"), [(False, 2), (True, 0)])
+def test_a_network_on_which_nobody_answers_is_joined_afresh_every_half_hour(answers, joins):
+    bench, connections = Bench(), []
+    bench.broker.connect, bench.station.up = connections.append, answers
+    for _ in range(70):
+        bench.wait(60)
+    assert len(connections) == joins

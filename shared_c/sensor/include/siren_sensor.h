@@ -136,10 +136,11 @@ typedef struct {
                         uint32_t size);
     const void *(*model_map)(void *context, uint32_t slot);
 
-    /* Link. None of these may wait for the network. */
-    void (*connect)(void *context, const ss_connections *connections); /* at start, and on change */
-    void (*vitals)(void *context, ss_vitals *vitals);                  /* at every poll: be quick */
-    void (*http_begin)(void *context, const ss_request *request);      /* one at a time */
+    /* Link. None of these may wait for the network. `connect` starts afresh: it is called at the
+     * start, on a change, and when no receiver has answered for half an hour. */
+    void (*connect)(void *context, const ss_connections *connections);
+    void (*vitals)(void *context, ss_vitals *vitals);             /* at every poll: be quick */
+    void (*http_begin)(void *context, const ss_request *request); /* one at a time */
     /* The HTTP status, or an SS_HTTP_ value. A request must time out in the end. */
     int32_t (*http_result)(void *context, uint32_t *reply_size);
     /* Queues a copy at QoS 1. Returns the message's id, or 0 if it cannot. */
