@@ -6,6 +6,7 @@ from pathlib import Path
 
 from host_twin.binding import RATE_HZ
 from host_twin.errors import InputError
+from host_twin.files import replacing
 from host_twin.recordings.tables import column_key, spreadsheet_safe
 from host_twin.station import clips
 from host_twin.station.labelling import POSITIVE
@@ -33,11 +34,9 @@ def write_manifest(db: Db, folder: Path, target: str, *, random_only: bool = Fal
         samples = clips.samples_of(db, clip["id"])
         assert samples is not None, "retention never removes a labelled clip"
         (folder / row["path"]).write_bytes(clips.as_wav(samples[_trim(clip)]))
-    unfinished = path.with_suffix(".part")
-    with unfinished.open("w", newline="", encoding="utf-8") as file:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerows([rows[0], *(map(spreadsheet_safe, row.values()) for row in rows)])
-    unfinished.replace(path)
     return path, len(rows)
 
 

@@ -9,6 +9,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from host_twin.replaying.summary import counted, plural
 from host_twin.station import alarms, counts, parity
 from host_twin.station.store import Db, from_ms, now_ms, site_zone
 from host_twin.station.web.site import Site, site_of
@@ -28,14 +29,6 @@ def ago(time_ms: int) -> str:
         return "just now"
     length = counted(round(seconds / 86_400), "day") if seconds > 2 * 86_400 else duration(seconds)
     return f"{length} {'ago' if time_ms < now_ms() else 'ahead'}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else plural(noun)}"
-
-
-def plural(noun: str) -> str:
-    return noun if noun.endswith(("craft", "s")) else f"{noun}s"
 
 
 def short_date(day: date) -> str:
