@@ -38,7 +38,9 @@ def _save(model: Model, path: Path) -> None:
 )
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The model file.")
 @click.option(
-    "--steps", type=click.IntRange(20, 10**6), help=f"Batches to train on.  [default: {Recipe.steps}]"
+    "--steps",
+    type=click.IntRange(20, 10**6),
+    help=f"Batches to train on.  [default for sirens: {Recipe.steps}]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="For the split, the sounds and the weights.")
 @click.option(

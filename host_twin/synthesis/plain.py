@@ -65,7 +65,8 @@ def _beeps(t: Curve, rng: Generator) -> Audio:
 def _chord(t: Curve, rng: Generator) -> Audio:
     root = log_uniform(rng, 250, 1500)
     ratios = [1, rng.uniform(1.15, 1.35), rng.uniform(1.45, 1.7)][: rng.integers(1, 4)]
-    return np.sum([_play(np.full_like(t, root * ratio), rng) for ratio in ratios], axis=0)
+    chord: Audio = np.sum([_play(np.full_like(t, root * ratio), rng) for ratio in ratios], axis=0)
+    return chord
 
 
 def _hum(t: Curve, rng: Generator) -> Audio:

@@ -134,6 +134,7 @@ def gather(clips: Sequence[Clip], recipe: Recipe, folder: Path, progress: Progre
     repeated = (positives * 8)[: min(MOST_VARIANTS, recipe.steps)]
     count = min(recipe.steps, MOST_SYNTHETIC)
     sirens = count if recipe.synthetic_share else 0
+    noises = sirens and sirens // 16 + 1  # they include aircraft and rain, which may be another target
     return Material(
         clips,
         doubts,
@@ -143,6 +144,6 @@ def gather(clips: Sequence[Clip], recipe: Recipe, folder: Path, progress: Progre
         + kept("plain sirens", sirens // 4, partial(bank.plain, plain_siren)),
         kept("look-alikes", sirens, lambda rng: bank.lookalikes(sirens, rng))
         + kept("plain look-alikes", sirens // 6, partial(bank.plain, plain_lookalike)),
-        kept("noises", count // 16 + 1, lambda rng: bank.noises(count // 16 + 1, rng)),
+        kept("noises", noises, lambda rng: bank.noises(noises, rng)),
         kept("hard look-alikes", sirens * 2 // 3, lambda rng: bank.hard_lookalikes(sirens * 2 // 3, rng)),
     )
