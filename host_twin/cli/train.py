@@ -40,7 +40,7 @@ def _save(model: Model, path: Path) -> None:
 @click.option(
     "--steps",
     type=click.IntRange(20, 10**6),
-    help=f"Batches to train on.  [default for sirens: {Recipe.steps}]",
+    help=f"Batches to train on.  [default: {Recipe.steps}]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="For the split, the sounds and the weights.")
 @click.option(

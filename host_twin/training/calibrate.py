@@ -87,6 +87,6 @@ def with_threshold(parts: ModelParts, threshold: float, pools: Pools, rng: Gener
         detector = Detector(config)
         if events := detector.push(samples) + detector.flush():
             late.append((events[0].start_s - lead_s, events[-1].end_s + lead_s - len(samples) / RATE_HZ))
-    middle = np.quantile(late or [(0, 0)], [0.1, 0.9], axis=0).mean(axis=0)
+    middle = np.quantile(late or [(0, 0)], [0.1, 0.85], axis=0).mean(axis=0)
     onset, offset = np.clip(middle, 0, LONGEST_LAG_S).round(2).tolist()
     return replace(parts, settings=settings | {"onset_lag_s": onset, "offset_lag_s": offset})

@@ -82,7 +82,6 @@ def for_target(target: Target) -> Recipe:
         bands="mel",
         net=BROAD_NET,
         scout=(),
-        steps=1000,
         synthetic_share=0.0,
         snr_db=(0.0, 25.0),
         unmixed_share=0.5,
