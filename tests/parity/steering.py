@@ -28,7 +28,8 @@ def moved_threshold(name, samples, steps, quantile=1.0):
     value = np.quantile(compared_with(name, Config(), samples), quantile, method="nearest")
     value = np.nextafter(value, np.float32(steps * np.inf)) if steps else value
     allowed = min(max(float(value), SETTINGS[name].minimum), SETTINGS[name].maximum)
-    return Job(Config(settings=HAIR_TRIGGER | {name: allowed})), samples
+    no_siren = {"threshold": 1} if name == "loud_margin_db" else {}  # one would hide the loud event
+    return Job(Config(settings=HAIR_TRIGGER | no_siren | {name: allowed})), samples
 
 
 def moved_wake_logit(samples, steps):
