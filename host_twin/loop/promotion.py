@@ -15,6 +15,7 @@ from host_twin.binding import Config, Detector, Model
 from host_twin.errors import InputError
 from host_twin.evaluation import metrics
 from host_twin.evaluation.manifest import Clip, some_of
+from host_twin.files import replacing
 from host_twin.loop import deployment, examples
 from host_twin.loop.examples import TEST, TRAINING, Example, on_side
 from host_twin.station import clips, models, rounds
@@ -77,8 +78,8 @@ def train_on(training: Sequence[Example], recipe: Recipe, folder: Path, progress
     listed = []
     for example in training:
         if not (path := folder / f"{example.name}.wav").exists():
-            path.with_suffix(".part").write_bytes(clips.as_wav(example.samples()))
-            path.with_suffix(".part").replace(path)
+            with replacing(path) as draft:
+                draft.write_bytes(clips.as_wav(example.samples()))
         columns = {"source": example.source, "street": str(example.origin == "truth random")}
         listed.append(Clip(path, example.source, columns, example.positive))
     model = train(listed, recipe, folder, progress=progress).model

@@ -15,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from host_twin.errors import InputError
+from host_twin.files import replacing
 from host_twin.recordings import open_recording
 from host_twin.study.cnn import SIZES, Cnn, probabilities
 from host_twin.study.features import CHUNK, log_mels
@@ -66,8 +67,8 @@ class StudyModel:
     def write(self, path: Path) -> None:
         about = json.dumps({"version": VERSION, "size": self.size, "classes": self.classes})
         tensors = {name: tensor.contiguous() for name, tensor in self.network.state_dict().items()}
-        path.with_suffix(".part").write_bytes(save(tensors, {_KEY: about}))
-        path.with_suffix(".part").replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(save(tensors, {_KEY: about}))
 
 
 def load_model(path: Path) -> StudyModel:

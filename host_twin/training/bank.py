@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from host_twin import synthesis
 from host_twin.binding import RATE_HZ
+from host_twin.files import replacing
 from host_twin.recordings import read
 
 Samples = NDArray[np.int16]
@@ -71,8 +72,8 @@ def stored(path: Path, sounds: Iterable[tuple[str, Samples]]) -> list[Sound]:
         with path.open("wb") as file:
             index = [(name, file.write(samples.tobytes()) // 2) for name, samples in sounds]
             file.write(bytes(2))  # an empty file cannot be mapped
-        path.with_suffix(".part").write_text(json.dumps(index))
-        path.with_suffix(".part").replace(index_path)
+        with replacing(index_path) as draft:
+            draft.write_text(json.dumps(index))
     index = json.loads(index_path.read_text())
     audio = np.asarray(np.memmap(path, np.int16, "r"))
     ends = np.cumsum([size for _, size in index])

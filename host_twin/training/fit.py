@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import OneCycleLR
 
+from host_twin.files import replacing
 from host_twin.training.progress import Progress, silent
 
 SAVE_EVERY_S = 20.0
@@ -58,7 +59,7 @@ def fit(
             optimiser.step()
             schedule.step()
         if checkpoint and (step + 1 == steps or time.monotonic() - saved_at > SAVE_EVERY_S):
-            torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            with replacing(checkpoint) as draft:
+                torch.save([part.state_dict() for part in parts], draft)
             saved_at = time.monotonic()
     module.eval()
