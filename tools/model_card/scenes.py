@@ -11,7 +11,7 @@ from host_twin.training.bank import Samples
 
 START_S, SECONDS, SNR_DB = 8.0, 14.0, 10.0
 SCENES = 20
-FIRST_SEED = 700_000
+FIRST_SEED = 800_000
 
 
 def events_in(samples: Samples, config: Config) -> list[Event]:
