@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from host_twin.evaluation.manifest import read_rows
+from host_twin.files import replacing
 from host_twin.recordings.tables import Row, read_table, spreadsheet_safe
 from host_twin.tagging.examples import score_column
 from host_twin.tagging.tagger import Tags
@@ -23,14 +24,12 @@ class ScoredManifest:
         """`tags` has an item for each of `files`. Columns that `classes` already have are replaced."""
         added = {score_column(name): name for name in classes}
         kept = [name for name in self._rows[0].columns if name not in added]
-        unfinished = out.with_name(f"{out.name}.part")
-        with unfinished.open("w", newline="", encoding="utf-8") as file:
+        with replacing(out) as draft, draft.open("w", newline="", encoding="utf-8") as file:
             table = csv.writer(file, lineterminator="\n")
             table.writerow([*kept, *added])
             for row, clip, found in zip(self._rows, self.files, tags, strict=True):
                 scores = [found.scores.get(name) for name in added.values()]
                 table.writerow([*_cells(row, kept, clip, out.parent), *scores])
-        unfinished.replace(out)
 
 
 def _cells(row: Row, columns: Sequence[str], clip: Path, folder: Path) -> Iterator[str]:
