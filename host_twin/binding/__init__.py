@@ -12,7 +12,7 @@ from host_twin.binding.core import (
     STAGES,
     VERDICT,
 )
-from host_twin.binding.detector import Analyser, Decider, Detector
+from host_twin.binding.detector import Analyser, Decider, Detector, highest_score
 from host_twin.binding.event import Event, event_from_c
 from host_twin.binding.model import Model, default_model
 
@@ -37,4 +37,5 @@ __all__ = [
     "Setting",
     "default_model",
     "event_from_c",
+    "highest_score",
 ]

@@ -91,6 +91,14 @@ class Decider:
         return [event_from_c(event, self.config) for event in found if event.ended]
 
 
+def highest_score(config: Config, samples: NDArray[np.int16]) -> float:
+    """A clip's score: the highest that a fresh detector reaches on it."""
+    evidence = Analyser(config).analyse(samples)
+    verdicts = np.empty(len(evidence), VERDICT)
+    Decider(config).decide(evidence, verdicts)
+    return float(verdicts["score"].max(initial=0))
+
+
 class Detector:
     """Finds sirens in a stream of int16 samples at 16 kHz, cut into pieces of any length.
 

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
-import numpy as np
-
-from host_twin.binding import RATE_HZ, VERDICT, Analyser, Config, Decider, Model
+from host_twin.binding import RATE_HZ, Config, highest_score
 from host_twin.errors import InputError
 from host_twin.loop import deployment
 from host_twin.loop.truth import Span, Truth
@@ -67,14 +65,6 @@ def plan(truth: Truth, rules: Rules, start: float, end: float) -> Iterator[Take]
         time = take.end
 
 
-def highest_score(model: Model, samples: Samples) -> float:
-    """From the sensor's own C, so that mining cannot drift away from what was trained."""
-    config = Config(model=model)
-    evidence = Analyser(config).analyse(samples)
-    Decider(config).decide(evidence, verdicts := np.empty(len(evidence), VERDICT))
-    return float(verdicts["score"].max(initial=0))
-
-
 class Collector:
     """Files one sensor's takes in the station. `fates` counts what became of them."""
 
@@ -124,7 +114,7 @@ class Collector:
             fates = Counter(fate for _, _, fate in self._takes_before(take, -1))
             is_wanted = fates["random"] < UNMINED_HEAD_START + UNMINED_PER_POSITIVE * fates["positive"]
             return "random" if is_wanted else "surplus", None
-        score = highest_score(model, samples)
+        score = highest_score(Config(model=model), samples)
         if random.Random(f"{self.sensor} {take.start}").random() < self.rules.random_share:
             return "random", score
         return "mined" if score >= self.rules.keep_score else "dropped", score

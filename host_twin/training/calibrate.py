@@ -10,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from host_twin.binding import RATE_HZ, VERDICT, Analyser, Config, Decider, Detector, Model
+from host_twin.binding import RATE_HZ, Analyser, Config, Detector, Model, highest_score
 from host_twin.binding.model_file import ModelParts, encode
 from host_twin.evaluation import metrics
 from host_twin.training.bank import Samples, normalised
@@ -28,13 +28,7 @@ LONGEST_LAG_S = 4.0
 def clip_scores(model: Model | ModelParts, clips: Sequence[Samples]) -> NDArray[np.float32]:
     """Each clip's highest score."""
     config = Config(model=model if isinstance(model, Model) else Model(encode(model)))
-    scores = np.zeros(len(clips), np.float32)
-    for index, samples in enumerate(clips):
-        evidence = Analyser(config).analyse(samples)
-        verdicts = np.empty(len(evidence), VERDICT)
-        Decider(config).decide(evidence, verdicts)
-        scores[index] = verdicts["score"].max(initial=0)
-    return scores
+    return np.array([highest_score(config, samples) for samples in clips], np.float32)
 
 
 def _clear_sound(pools: Pools, rng: Generator) -> Samples:
