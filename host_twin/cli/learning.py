@@ -1,4 +1,4 @@
-"""What `study`, `tag` and `train-head` share."""
+"""What the commands that train or run networks share."""
 
 import sys
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from tempfile import TemporaryFile
 
 import click
 
+LOG_EVERY_S = 30
+
 
 def listed(_context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
     """For an option that takes A,B and can be repeated."""
@@ -14,11 +16,12 @@ def listed(_context: click.Context, _parameter: click.Parameter, texts: tuple[st
 
 
 def progress(steps: Iterable[int], title: str) -> Iterable[int]:
-    if not sys.stderr.isatty():
-        return steps
+    """A bar in a terminal, and a line now and then in a log. Quick work shows neither."""
     from tqdm import tqdm
 
-    return tqdm(steps, title, delay=0.5, leave=False)
+    if sys.stderr.isatty():
+        return tqdm(steps, title, delay=0.5, leave=False)
+    return tqdm(steps, title, delay=LOG_EVERY_S, mininterval=LOG_EVERY_S)
 
 
 def prepare_folder(folder: Path) -> None:
