@@ -35,22 +35,9 @@ def sound(label, seed, seconds=2):
 
 def write_ced(folder, seed):
     """A tiny CED with random weights, and Python of its own that must never run."""
-    from safetensors.numpy import save_file
+    from tools import random_ced
 
-    layers = {"encoder.init_bn": (64,), "encoder.patch_embed.proj": (32, 1, 16, 16), "encoder.norm": (32,)}
-    block = {"norm1": (32,), "attn.qkv": (96, 32), "attn.proj": (32, 32), "norm2": (32,)}
-    block |= {"mlp.fc1": (64, 32), "mlp.fc2": (32, 64)}
-    layers |= {f"encoder.blocks.0.{name}": shape for name, shape in block.items()}
-    layers |= {"outputlayer.0": (32,), "outputlayer.1": (40, 32)}
-    shapes = {f"{name}.weight": shape for name, shape in layers.items()}
-    shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}
-    shapes |= {"encoder.time_pos_embed": (1, 32, 1, 63), "encoder.freq_pos_embed": (1, 32, 4, 1)}
-    rng = np.random.default_rng(seed)
-    weights = {name: rng.normal(0, 0.5, shape).astype(np.float32) for name, shape in shapes.items()}
-    weights["encoder.init_bn.running_mean"] = np.full(64, -25, np.float32)
-    weights["encoder.init_bn.running_var"] = np.full(64, 400, np.float32)
-    folder.mkdir()
-    save_file(weights, folder / "model.safetensors")
+    random_ced.write_ced(folder, width=32, hidden=64, depth=1, heads=2, classes=40, seed=seed, spread=0.5)
     config = {"model_type": "ced", "depth": 1, "num_heads": 2, "auto_map": {"AutoConfig": "own.Config"}}
     (folder / "config.json").write_text(json.dumps(config))
     (folder / "own.py").write_text("raise SystemExit('the code of a backbone was run')")

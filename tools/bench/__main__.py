@@ -1,34 +1,33 @@
-"""Prints the tables of docs/speed.md, and those of the station, `study` and `tag`."""
+"""Prints the figures of docs/speed.md, as the Markdown that it holds."""
 
 import compileall
 import os
 import platform
-import subprocess
-import sys
+import sqlite3
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import click
 import numpy as np
 import scipy
 
+import host_twin
 from host_twin.binding import LANE_WIDTHS
-from tools.bench import detector, floors, replaying
-from tools.bench.extras import lacking
-from tools.bench.inputs import Files
-from tools.bench.timing import QUICK, THOROUGH, Work
+from tools.bench import beside, detector, replaying
+from tools.bench.cases import GROUPS
+from tools.bench.inputs import Inputs
 
-PARTS = ("detector", "start-up", "threads", "memory", "floors", "station", "descriptors", "tag")
-KEPT_INPUTS = Path("build/bench")
+PARTS = ("detector", "start-up", "threads", "memory", *GROUPS, "python", "station", "descriptors", "tag")
 
 
-def _program(title: str, extras: str, module: str, *arguments: object) -> None:
-    """A benchmark that has options of its own, and imports its extras."""
-    print(f"\n### {title}\n", flush=True)
-    if line := lacking(extras):
-        print(line)
-    else:
-        subprocess.run([sys.executable, "-m", f"tools.bench.{module}", *map(str, arguments)], check=True)
+def _with_extras(module: str, function: str, *arguments: object) -> None:
+    try:
+        getattr(import_module(f"tools.bench.{module}"), function)(*arguments)
+    except ModuleNotFoundError as error:
+        print(f"\nNOT TIMED: {function} needs {error.name}.")
 
 
 @click.command()
@@ -39,42 +38,39 @@ def _program(title: str, extras: str, module: str, *arguments: object) -> None:
     default="../shared/corpus",
     help="A folder whose manifest.csv has the columns path and street. Without it, audio is synthetic.",
 )
-@click.option(
-    "--only", default="", metavar="TEXT", help="Of the floors, only the rows with this in their name."
-)
-@click.option(
-    "--quick", is_flag=True, help=f"An hour of audio at most, fewer rounds, and inputs kept in {KEPT_INPUTS}."
-)
+@click.option("--only", default="", metavar="TEXT", help="Only the rows beside a floor that name this.")
+@click.option("--quick", is_flag=True, help="Leave out the large inputs.")
 def main(parts: tuple[str, ...], corpus: Path, only: str, quick: bool) -> None:
-    """Time the named parts, or all. Without --quick, that takes 5 GB of temporary files."""
+    """Time the named parts, or all. Without --quick, that takes 10 GB of temporary files."""
     print(
-        f"{platform.machine()}, {os.cpu_count()} cores, {max(LANE_WIDTHS)} lanes; "
-        f"Python {platform.python_version()}, NumPy {np.__version__}, SciPy {scipy.__version__}"
+        f"\n{platform.machine()}, {os.cpu_count()} cores, {max(LANE_WIDTHS)} lanes; "
+        f"Python {platform.python_version()}, NumPy {np.__version__}, SciPy {scipy.__version__}, "
+        f"SQLite {sqlite3.sqlite_version}."
     )
-    compileall.compile_dir("host_twin", quiet=1)  # as pip leaves an installed package
-    effort = QUICK if quick else THOROUGH
+    for package in (host_twin.__file__, __file__):
+        compileall.compile_dir(Path(package).parent, quiet=1)  # as pip leaves an installed package
+    comparisons = {
+        part: (title, list(map(beside.of_command, cases))) for part, (title, cases) in GROUPS.items()
+    }
+    comparisons["python"] = "The Python interface", beside.PYTHON
     with tempfile.TemporaryDirectory() as scratch:
-        files = Files(KEPT_INPUTS if quick else Path(scratch), Path(scratch), effort.longest_s)
-
-        def descriptors() -> None:
-            manifest = corpus / "manifest.csv"
-            manifest = manifest if manifest.exists() else files.lasting(600).clips() / "manifest.csv"
-            options = ("--manifest", manifest, "--count", 5 if quick else 20)
-            _program("`study`'s descriptors", "study,dev", "learning", "descriptors", *options)
-
-        runs: tuple[Work, ...] = (
-            lambda: detector.against_scipy(corpus),
-            lambda: replaying.start_up(files.lasting(10)),
-            lambda: replaying.threads(files),
-            lambda: replaying.memory(Path(scratch)),
-            lambda: floors.beside_floors(files, effort, only),
-            lambda: _program("The station", "station,dev", "station", "--seconds", 5 if quick else 15),
-            descriptors,
-            lambda: _program("`tag`", "tag", "learning", "tag"),
-        )
-        for part, run in zip(PARTS, runs, strict=True):
-            if part in (parts or PARTS):
-                run()
+        folder = Path(scratch)
+        runs: dict[str, Callable[[], object]] = {
+            "detector": partial(detector.against_scipy, corpus),
+            "start-up": partial(replaying.start_up, Inputs(folder, 10)),
+            "threads": partial(replaying.threads, Inputs(folder, 3600 if quick else 36_000)),
+            "memory": partial(replaying.memory, folder),
+            "station": partial(_with_extras, "station", "station", folder, 5 if quick else 15),
+            "descriptors": partial(
+                _with_extras, "learning", "descriptors", corpus, folder, 3 if quick else 20
+            ),
+            "tag": partial(_with_extras, "learning", "tag", folder),
+        }
+        for part, (title, rows) in comparisons.items():
+            chosen = [each for each in rows if only in each.name]
+            runs[part] = partial(beside.beside_floors, title, chosen, folder, quick)
+        for part in parts or (comparisons if only else PARTS):
+            runs[part]()
 
 
 if __name__ == "__main__":

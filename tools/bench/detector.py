@@ -1,5 +1,6 @@
 """The whole detector against SciPy's STFT alone, on one thread, with the audio in memory."""
 
+import random
 import time
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from scipy.fft import rfft
 from scipy.signal import get_window
 
 from host_twin.binding import FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ, Config, Detector
-from tools.bench.inputs import Samples, detector_inputs
-from tools.bench.timing import best_times, heading, row
+from host_twin.recordings import read
+from host_twin.recordings.tables import read_table
+from tools.bench.audio import Samples, scene
+from tools.bench.timing import best_times, heading, row, table, timer
 
 BLOCK_FRAMES = 256
 WINDOW = (get_window("hann", FRAME_SAMPLES) / 32768).astype(np.float32)
@@ -33,16 +36,26 @@ def detect(config: Config, clips: list[Samples]) -> None:
         detector.flush()
 
 
+def _sets_of_clips(corpus: Path) -> dict[str, list[Samples]]:
+    if not (corpus / "manifest.csv").exists():
+        return {"Synthetic street, no sirens": [scene(False)[1]], "Synthetic street": [scene()[1]]}
+    rows = list(read_table(corpus / "manifest.csv", ["path", "street"]))
+    streets = [read(corpus / each.text("path")) for each in rows if each.flag("street", False)]
+    mixed, missing = [], 3600 * RATE_HZ
+    for each in random.Random(0).sample(rows, len(rows)):
+        if missing > 0:
+            mixed.append(read(corpus / each.text("path"))[:missing])
+            missing -= len(mixed[-1])
+    return {"Corpus, street clips": streets, "Corpus, mixed, end to end": [np.concatenate(mixed)]}
+
+
 def against_scipy(corpus: Path) -> None:
-    heading(
-        "The detector, in CPU time for a second of audio", "Audio", "SciPy's STFT", "Default", "`--preset v3`"
-    )
-    for name, clips in detector_inputs(corpus).items():
+    heading("The detector")
+    table("CPU time for a second of audio", "SciPy's STFT", "Default", "`--preset v3`")
+    works = [stft, partial(detect, Config()), partial(detect, Config("v3"))]
+    for name, clips in _sets_of_clips(corpus).items():
         audio_s = sum(map(len, clips)) / RATE_HZ
-        works = [
-            partial(stft, clips),
-            *(partial(detect, Config(preset), clips) for preset in ("default", "v3")),
-        ]
-        peer, *ours = (spent / audio_s * 1e6 for spent in best_times(works, clock=time.process_time))
+        times = best_times([timer(partial(work, clips), time.process_time) for work in works], budget_s=5)
+        peer, *ours = (spent / audio_s * 1e6 for spent in times)
         cells = (f"{spent:.0f} µs, {peer / spent:.2f}× as fast" for spent in ours)
         row(f"{name} ({audio_s / 60:.0f} min)", f"{peer:.0f} µs", *cells)

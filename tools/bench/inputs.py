@@ -1,100 +1,148 @@
-"""Audio for the benchmarks: the corpus where there is one, and otherwise synthetic street."""
+"""Runs command lines in which `@NAME` stands for an input. Each is made when first named, and untimed."""
 
-import csv
-import random
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cache
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import soundfile
-import soxr
-from numpy.typing import NDArray
+from host_twin.binding import default_model
+from tools.bench import audio
 
-from host_twin.files import replacing
-from host_twin.recordings import read
-from host_twin.recordings.tables import read_table
-from host_twin.synthesis import RATE, Label, street
+PACE = 20  # of the simulated board, as a multiple of real time
 
-Samples = NDArray[np.int16]
-
-SCENE_S = 600
-CLIP_S = 10
+_HERE = Path(__file__).resolve().parent
+ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [_HERE.parents[1], _HERE / "card"]))}
 
 
-@cache
-def scene(sirens: bool = True) -> tuple[list[Label], Samples]:
-    labels, blocks = street(SCENE_S / 60, seed=1, sirens=sirens)
-    return labels, np.concatenate(list(blocks))
+class FailedError(Exception):
+    pass
 
 
-def detector_inputs(corpus: Path) -> dict[str, list[Samples]]:
-    """Sets of clips, by name. Each clip gets a fresh detector."""
-    if not (corpus / "manifest.csv").exists():
-        return {"Synthetic street, no sirens": [scene(sirens=False)[1]], "Synthetic street": [scene()[1]]}
-    rows = list(read_table(corpus / "manifest.csv", ["path", "street"]))
-    streets = [read(corpus / row.text("path")) for row in rows if row.flag("street", False)]
-    mixed, missing = [], 3600 * RATE
-    for row in random.Random(0).sample(rows, len(rows)):
-        if missing > 0:
-            mixed.append(read(corpus / row.text("path"))[:missing])
-            missing -= len(mixed[-1])
-    return {"Corpus, street clips": streets, "Corpus, mixed, end to end": [np.concatenate(mixed)]}
+def _history(folder: Path, events: int) -> None:
+    from tools.bench.history import fill
+
+    fill(folder, events)
 
 
-def _write_csv(path: Path, rows: Iterable[Iterable[object]]) -> Path:
-    with path.open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return path
+def _backbone(folder: Path, _size: int) -> None:
+    from tools.random_ced import write_ced
+
+    write_ced(folder)
+
+
+# At ten hours these take gigabytes each.
+FORMATS: dict[str, Callable[[Path, int], object]] = {
+    "16k.flac": audio.write_recording,
+    "44k.mp3": audio.write_lossy,
+    "44k.m4a": audio.write_lossy,
+    "44k.wav": partial(audio.write_recording, rate=44_100),
+    "48k.wav": partial(audio.write_recording, rate=48_000),
+    "48k-stereo.wav": partial(audio.write_recording, rate=48_000, channels=2),
+    "48k-24bit.wav": partial(audio.write_recording, rate=48_000, subtype="PCM_24"),
+    "48k-float.wav": partial(audio.write_recording, rate=48_000, subtype="FLOAT"),
+}
+# A function of a path and a size, or a command that writes to {path}.
+MAKERS: dict[str, Callable[[Path, int], object] | str] = {
+    **FORMATS,
+    "16k.wav": audio.write_recording,
+    "clips": audio.write_clips,
+    "sirens.csv": audio.write_siren_log,
+    "model.sdm": lambda path, _size: path.write_bytes(default_model().data),
+    "ced": _backbone,
+    "history": _history,
+    "trace.csv": "replay @16k.wav --trace {path}",
+    "imported": "station import @16k.wav --all --data {path}",
+    "labelled": "loop import @clips/manifest.csv --data {path}",
+    "backup.db": "station backup {path} --data @labelled",
+    "study": "study @clips/manifest.csv --models cnn --folds 2 --epochs 1 --out {path}",
+    "head": "train-head @clips/manifest.csv --backbone @ced --out {path}",
+}
+STATIONS = ("history", "imported", "labelled")  # commands change them, so each run gets a copy
+FIXED_SIZES = {"study": 6, "head": 6, "ced": 0}  # no larger for a larger job
 
 
 @dataclass(frozen=True)
-class Files:
-    """The scene, repeated or cut to a length, in files that are written when first asked for."""
+class Inputs:
+    """`size` counts seconds for a recording, clips for a folder of them, and events for a history."""
 
     folder: Path
-    outputs: Path
-    seconds: int
+    size: int
 
-    def lasting(self, seconds: int) -> "Files":
-        return replace(self, seconds=seconds)
-
-    def recording(self, suffix: str = "wav", rate: int = RATE, channels: int = 1) -> Path:
-        path = self.folder / f"{self.seconds}s_{rate}_{channels}.{suffix}"
+    def path(self, name: str) -> Path:
+        sized = Inputs(self.folder, FIXED_SIZES.get(name, self.size))
+        path, maker = self.folder / f"{sized.size}-{name}", MAKERS[name]
         if not path.exists():
-            samples = soxr.resample(scene()[1][: self.seconds * RATE], RATE, rate)
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with (
-                replacing(path) as draft,
-                soundfile.SoundFile(draft, "w", rate, channels, format=suffix) as file,
-            ):
-                for at in range(0, self.seconds, CLIP_S):
-                    file.write(np.tile(samples[at % SCENE_S * rate :][: CLIP_S * rate, None], channels))
+            sized.run(maker, path=path) if isinstance(maker, str) else maker(path, sized.size)
         return path
 
-    def clips(self) -> Path:
-        """A folder of ten-second clips, with a manifest.csv."""
-        folder = self.folder / f"{self.seconds}s_clips"
-        if not (folder / "manifest.csv").exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            labels, samples = scene()
-            sirens = [label for label in labels if label.label == "siren"]
-            rows: list[tuple[object, ...]] = [("path", "source", "is_siren")]
-            for number, at in enumerate(at % SCENE_S for at in range(0, self.seconds, CLIP_S)):
-                soundfile.write(folder / f"{number}.wav", samples[at * RATE :][: CLIP_S * RATE], RATE)
-                is_siren = any(siren.start_s < at + CLIP_S / 2 < siren.end_s for siren in sirens)
-                rows.append((f"{number}.wav", f"scene{number}", int(is_siren)))
-            _write_csv(folder / "manifest.csv", rows)
-        return folder
+    def drop_formats(self) -> None:
+        for name in FORMATS:
+            (self.folder / f"{self.size}-{name}").unlink(missing_ok=True)
 
-    def siren_log(self) -> Path:
-        """The recording's sirens, as a truth sensor would log them."""
-        sirens = [label for label in scene()[0] if label.label == "siren"]
-        starts = range(0, self.seconds, SCENE_S)
-        rows = [(at + siren.start_s, at + siren.end_s, "siren") for at in starts for siren in sirens]
-        rows = [row for row in rows if row[1] <= self.seconds]
-        return _write_csv(self.scratch("sirens.csv"), [("start", "end", "label"), *rows])
+    def run(self, line: str, **values: object) -> float:
+        """The seconds that it took, start-up included, in a fresh process and an empty folder.
 
-    def scratch(self, name: str) -> Path:
-        return self.outputs / f"{self.seconds}s_{name}"
+        The line is a command of siren-twin's, unless it begins with `floor` or `ffmpeg`.
+        """
+        values |= {"size": self.size, "minutes": self.size / 60, "paced_s": self.size / PACE}
+        with tempfile.TemporaryDirectory(dir=self.folder) as here, ExitStack() as stack:
+            words = [self._input(word.format_map(values), Path(here), stack) for word in line.split()]
+            began = time.perf_counter()
+            done = subprocess.run(
+                _program(words),
+                input="a password\n",
+                cwd=here,
+                env=ENVIRONMENT,
+                capture_output=True,
+                text=True,
+            )
+            spent = time.perf_counter() - began
+        missed_the_bar = words[0] == "evaluate" and done.stdout
+        if done.returncode and not missed_the_bar:
+            raise FailedError(f"{line}: {done.stderr.strip()}")
+        return spent
+
+    def _input(self, word: str, here: Path, stack: ExitStack) -> str:
+        if not word.startswith("@"):
+            return word
+        name, _, inside = word[1:].partition("/")
+        if name == "board":
+            return str(stack.enter_context(_board(Inputs(self.folder, 60).path("16k.wav"), here / name)))
+        if name in STATIONS:
+            return str(shutil.copytree(self.path(name), here / name, copy_function=_copy_to_disk) / inside)
+        return str(self.path(name) / inside)
+
+
+def _program(words: list[str]) -> list[str]:
+    if words[0] == "ffmpeg":
+        return words
+    module = ["tools.bench.floors", *words[1:]] if words[0] == "floor" else ["host_twin", *words]
+    return [sys.executable, "-m", *module]
+
+
+def _copy_to_disk(source: str, target: str) -> None:
+    """Or the command's first commit would pay for writing the copy."""
+    with Path(shutil.copy(source, target)).open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _board(recording: Path, state: Path) -> Iterator[Path]:
+    words = ["simulate", str(recording), "--state", str(state), "--serial", "--loop", "--speed", str(PACE)]
+    with subprocess.Popen(
+        _program(words), env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as board:
+        try:
+            assert board.stderr
+            if "serial port" not in (greeting := board.stderr.readline()):
+                raise FailedError(f"the simulated board: {greeting}{board.stderr.read()}")
+            yield state
+        finally:
+            board.terminate()

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from host_twin import replay
 from host_twin.synthesis import RATE
-from tools.bench.inputs import CLIP_S, SCENE_S, Files, scene
-from tools.bench.timing import best_times, command, heading, python, row, seconds
+from tools.bench.audio import CLIP_S, SCENE_S, scene
+from tools.bench.inputs import Inputs
+from tools.bench.timing import best_times, heading, row, seconds, table, timer
 
 DAY_S = 86_400
 
@@ -21,28 +22,30 @@ _PEAK = (
 )
 
 
-def start_up(files: Files) -> None:
-    heading("Start-up", "Command", "Time", "Times the import of NumPy and soundfile")
-    works = {
-        "`import numpy, soundfile`": python("-c", "import numpy, soundfile"),
-        "`--help`": command("--help"),
-        "`replay --help`": command("replay", "--help"),
-        "`replay`, 10 s WAV": command("replay", files.recording()),
-        "`replay`, 10 s FLAC at 44.1 kHz": command("replay", files.recording("flac", 44_100)),
+def start_up(inputs: Inputs) -> None:
+    heading("Start-up")
+    table("Command", "Time", "Times the import of NumPy and soundfile")
+    lines = {
+        "`import numpy, soundfile`": "floor load soundfile",
+        "`--help`": "--help",
+        "`replay --help`": "replay --help",
+        f"`replay`, {inputs.size} s WAV": "replay @16k.wav",
+        f"`replay`, {inputs.size} s FLAC": "replay @16k.flac",
     }
-    times = best_times(list(works.values()))
-    for name, spent in zip(works, times, strict=True):
+    times = best_times([partial(inputs.run, line) for line in lines.values()], budget_s=8)
+    for name, spent in zip(lines, times, strict=True):
         row(name, seconds(spent), f"{spent / times[0]:.2f}")
 
 
-def threads(files: Files) -> None:
-    heading("Threads, through `host_twin.replay`", "Input", "One, times real time", "Two", "Gain")
-    audio_s = files.seconds
+def threads(inputs: Inputs) -> None:
+    heading("Threads")
+    table("`host_twin.replay` of", "One, times real time", "Two", "Gain")
+    audio_s, count = inputs.size, inputs.size // CLIP_S
     for name, path in (
-        (f"One WAV of {audio_s // 3600} h", files.recording()),
-        (f"{audio_s // CLIP_S:,} WAVs of {CLIP_S} s", files.clips()),
+        (f"One WAV of {audio_s // 3600} h", inputs.path("16k.wav")),
+        (f"{count:,} WAVs of {CLIP_S} s", Inputs(inputs.folder, count).path("clips")),
     ):
-        one, two = best_times([partial(replay, path, jobs=jobs) for jobs in (1, 2)])
+        one, two = best_times([timer(partial(replay, path, jobs=jobs)) for jobs in (1, 2)], budget_s=6)
         row(name, f"{audio_s / one:,.0f}", f"{audio_s / two:,.0f}", f"{one / two:.2f}×")
 
 
@@ -60,7 +63,8 @@ def _sparse_day(path: Path) -> Path:
 
 
 def memory(folder: Path) -> None:
-    heading("Peak memory for a WAV of 24 h", "Options", "MB")
+    heading("Peak memory")
+    table("`replay` of a 24 h WAV", "MB")
     day = _sparse_day(folder / "day.wav")
     for options in ("--jobs 1", "--jobs 8", "--jobs 8 --plot day.png"):
         placed = [str(folder / word) if word.endswith(".png") else word for word in options.split()]

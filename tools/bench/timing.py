@@ -1,59 +1,40 @@
-"""Times work beside its peer, and prints the rows of Markdown tables."""
+"""Times work beside its peer, and prints Markdown tables."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
-Work = Callable[[], object]
+Timer = Callable[[], float]  # does some work once, and gives the seconds that count
 
 MAX_ROUNDS = 15
+BUDGET_S = 2.0
 
 
-class Effort(NamedTuple):
-    min_rounds: int
-    budget_s: float  # once a comparison has taken this long, it starts no further round
-    longest_s: int  # of audio
-
-
-THOROUGH = Effort(3, 4.0, 36_000)
-QUICK = Effort(1, 1.5, 3600)
-
-
-def best_times(
-    works: Sequence[Work], effort: Effort = THOROUGH, clock: Callable[[], float] = time.perf_counter
-) -> list[float]:
-    """The shortest time of each. They take turns, so that a busy moment does not fall on one alone."""
-    best = [float("inf")] * len(works)
-    deadline = time.monotonic() + effort.budget_s
-    for done in range(MAX_ROUNDS):
-        if done >= effort.min_rounds and time.monotonic() > deadline:
-            break
-        for index, work in enumerate(works):
-            began = clock()
-            work()
-            best[index] = min(best[index], clock() - began)
-    return best
-
-
-def python(*arguments: object, allowed: Sequence[int] = (0,)) -> Work:
-    """Work that runs in a fresh interpreter, start-up included."""
-
-    def run() -> None:
-        done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
-        if done.returncode not in allowed or not (done.returncode == 0 or done.stdout):
-            raise SystemExit(f"{' '.join(map(str, arguments))} failed:\n{done.stderr}")
+def timer(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> Timer:
+    def run() -> float:
+        began = clock()
+        work()
+        return clock() - began
 
     return run
 
 
-def command(*arguments: object, allowed: Sequence[int] = (0,)) -> Work:
-    return python("-m", "host_twin", *arguments, allowed=allowed)
+def best_times(timers: Sequence[Timer], budget_s: float = BUDGET_S) -> list[float]:
+    """The shortest time of each. They take turns, so that a busy moment does not fall on one alone.
+
+    Another round starts only while the rounds so far have taken less than `budget_s`.
+    """
+    rounds = [[each() for each in timers]]
+    while len(rounds) < MAX_ROUNDS and sum(map(sum, rounds)) < budget_s:
+        rounds.append([each() for each in timers])
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def heading(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
+def heading(title: str) -> None:
+    print(f"\n### {title}", flush=True)
+
+
+def table(*columns: str) -> None:
+    print()
     row(*columns)
     print("|---" * len(columns) + "|")
 
