@@ -113,14 +113,7 @@ def listen(
             on_message(f"Hearing a {event.label}{' again' * event.repeat}.")
 
     stream, capture, name = _open(device)
-    with Host(
-        Path(state),
-        "sound card",
-        config or Config(),
-        serial=serial,
-        on_record=on_record,
-        on_message=on_message,
-    ) as host:
+    with Host(Path(state), "sound card", config or Config(), serial, on_record, on_message) as host:
         host.watched += ["microphone", "storage"]
         host.configure(settings or {})
         on_message(f"Listening to {name}. Ctrl-C stops.")

@@ -8,9 +8,10 @@ static const struct {
     const char *name;
     uint8_t offset;
 } FIELDS[] = {
-    FIELD(station.file), FIELD(station.offset), FIELD(broker.file),    FIELD(broker.offset),
-    FIELD(lost_samples), FIELD(lost_records),   FIELD(lost_clips),     FIELD(day),
-    FIELD(today),        FIELD(model),          FIELD(previous_model), FIELD(recording),
+    FIELD(station.file),  FIELD(station.offset), FIELD(broker.file),    FIELD(broker.offset),
+    FIELD(lost_samples),  FIELD(lost_records),   FIELD(lost_clips),     FIELD(day),
+    FIELD(today),         FIELD(model),          FIELD(previous_model), FIELD(recording),
+    FIELD(siren_heard_s), FIELD(siren_on),       FIELD(siren_stream),   FIELD(siren_frame),
 };
 
 enum { FIELD_COUNT = sizeof FIELDS / sizeof *FIELDS };

@@ -21,7 +21,11 @@ typedef struct {
     uint32_t today;
     uint32_t model; /* 0 is the built-in one; otherwise a slot, from 1 */
     uint32_t previous_model;
-    uint32_t recording; /* the last request that was begun */
+    uint32_t recording;     /* the last request that was begun */
+    uint32_t siren_heard_s; /* Unix time; 1 if that is unknown, and 0 once the refractory is over */
+    uint32_t siren_on;      /* it had not ended then */
+    uint32_t siren_stream;  /* the low half of the name of its stream */
+    uint32_t siren_frame;   /* where in that it was confirmed */
 } ss_ledger;
 
 void ss_load_ledger(ss_sensor *sensor);

@@ -95,7 +95,7 @@ static void take_events(ss_sensor *sensor, const sd_events *events, uint64_t pos
         const sd_event *event = &events->items[i];
         if (event->siren) {
             close_heard(sensor, position);
-            sensor->listener.siren_end = sensor->listener.origin + event->end_sample;
+            ss_refractory_note(sensor, event);
         }
         if (!sensor->listener.catching_up) {
             ss_record_event(sensor, event);
@@ -103,17 +103,28 @@ static void take_events(ss_sensor *sensor, const sd_events *events, uint64_t pos
     }
 }
 
+static uint64_t frames_in(uint64_t samples) {
+    return samples < SD_FRAME_SAMPLES ? 0 : (samples - SD_FRAME_SAMPLES) / SD_HOP_SAMPLES + 1;
+}
+
 static void detect(ss_sensor *sensor, const int16_t *samples, size_t count) {
     ss_listener *listener = &sensor->listener;
     sd_decider *decider = &sensor->detector.decider;
-    const size_t frames = sd_analyse(&sensor->detector.analyser, &sensor->config, samples, count,
-                                     listener->evidence, NULL);
+    const sd_evidence *evidence = listener->given ? listener->given : listener->evidence;
+    size_t frames;
+    if (listener->given) {
+        frames = (size_t)(frames_in(listener->position) - decider->frames);
+        listener->given += frames;
+    } else {
+        frames = sd_analyse(&sensor->detector.analyser, &sensor->config, samples, count,
+                            listener->evidence, NULL);
+    }
     for (size_t i = 0; i < frames; i++) {
         sd_events events;
-        sd_decide(decider, &sensor->config, &listener->evidence[i], 1, &events, NULL);
+        sd_decide(decider, &sensor->config, &evidence[i], 1, &events, NULL);
         take_events(sensor, &events, listener->origin + (decider->frames + 1) * SD_HOP_SAMPLES);
         if (!listener->catching_up) {
-            ss_clip_follow(sensor, &listener->evidence[i], &events);
+            ss_clip_follow(sensor, &evidence[i], &events);
         }
     }
 }
@@ -135,6 +146,7 @@ static void hear(ss_sensor *sensor, const int16_t *samples, const int16_t *raw, 
     }
     for (uint32_t size; count; samples += size, raw += size, count -= size) {
         size = batch_size(sensor, count);
+        ss_refractory_follow(sensor);
         ss_ring_add(&listener->ring, samples, size, ss_clip_make_way, sensor);
         listener->position += size;
         detect(sensor, samples, size);
@@ -152,6 +164,19 @@ static void hear(ss_sensor *sensor, const int16_t *samples, const int16_t *raw, 
 
 void ss_feed(ss_sensor *sensor, const int16_t *samples, size_t count) {
     hear(sensor, samples, samples, count);
+}
+
+static bool are_alike(const sd_config *a, const sd_config *b) {
+    return !memcmp(&a->settings, &b->settings, sizeof a->settings) &&
+           (a->model && b->model ? a->model->checksum == b->model->checksum : a->model == b->model);
+}
+
+void ss_feed_analysed(ss_sensor *sensor, const int16_t *samples, size_t count,
+                      const sd_config *config, const sd_evidence *evidence) {
+    ss_listener *listener = &sensor->listener;
+    listener->given = !listener->origin && are_alike(config, &sensor->config) ? evidence : NULL;
+    ss_feed(sensor, samples, count);
+    listener->given = NULL;
 }
 
 static void capture(ss_sensor *sensor, const int32_t *words, const int16_t *pdm, size_t count) {
@@ -195,25 +220,15 @@ void ss_listener_stop(ss_sensor *sensor) {
     listener->running = false;
 }
 
-/* Or else a siren that sounds across a restart of the detector would be counted twice. */
-static void keep_refractory(ss_sensor *sensor) {
-    const ss_listener *listener = &sensor->listener;
-    const uint64_t refractory = sensor->config.siren_gate.refractory_frames;
-    const uint64_t passed = (listener->position - listener->siren_end) / SD_HOP_SAMPLES;
-    if (listener->siren_end && passed < refractory) {
-        sensor->detector.decider.siren.gate.refractory_until_frame = refractory - passed;
-    }
-}
-
 void ss_listener_start(ss_sensor *sensor) {
     ss_listener *listener = &sensor->listener;
     sd_init(&sensor->detector);
-    keep_refractory(sensor);
     ss_ring_init(&listener->ring, sensor->port->ring, sensor->port->ring_samples);
     memset(&listener->tally, 0, sizeof listener->tally);
     listener->bridged_samples = 0;
     listener->origin = listener->heard_from = listener->position;
     listener->running = true;
+    ss_refractory_apply(sensor);
 }
 
 void ss_finish(ss_sensor *sensor) {

@@ -13,7 +13,6 @@ typedef struct {
     uint64_t position;
     uint64_t origin;
     uint64_t heard_from; /* the start of the span that is not yet in the spool */
-    uint64_t siren_end;  /* of the latest one; 0 if there was none */
     uint64_t flicker_paid_until;
     uint64_t settled;
     uint64_t polled_position;
@@ -22,6 +21,7 @@ typedef struct {
     uint32_t warm_samples;
     uint32_t bridged_samples; /* since the last verdict */
     uint32_t silent_verdicts;
+    const sd_evidence *given; /* of the audio being fed, if the host has analysed it */
     ss_ring ring;
     ss_dc_filter dc;
     ss_health_tally tally;

@@ -89,22 +89,34 @@ uint32_t ss_today(ss_sensor *sensor) {
     return sensor->ledger.today;
 }
 
-static void count_siren(ss_sensor *sensor) {
-    sensor->ledger.today = ss_today(sensor) + 1;
-    sensor->records.undated_sirens += sensor->records.lacks_time;
+static void note_siren(ss_sensor *sensor, const sd_event *siren) {
+    ss_ledger *ledger = &sensor->ledger;
+    if (!siren->ended && !siren->repeat) {
+        ledger->today = ss_today(sensor) + 1;
+        sensor->records.undated_sirens += sensor->records.lacks_time;
+    }
+    const uint64_t confirmed = sensor->listener.origin + siren->confirmed_sample;
+    if (confirmed > sensor->records.confirmed_until) {
+        ledger->siren_stream = (uint32_t)sensor->stream;
+        ledger->siren_frame = (uint32_t)(confirmed / SD_HOP_SAMPLES);
+    }
     ss_save_ledger(sensor);
 }
 
 void ss_record_event(ss_sensor *sensor, const sd_event *event) {
     const ss_preferences *preferences = &sensor->preferences;
+    const uint64_t confirmed = sensor->listener.origin + event->confirmed_sample;
+    if (!event->ended && confirmed <= sensor->records.confirmed_until) {
+        return;
+    }
     char bytes[SS_MAX_RECORD_BYTES];
     ss_text record = ss_text_in(bytes, sizeof bytes);
     ss_put_event(&record, sensor, event, sensor->listener.origin);
     if (event->siren || !strcmp(preferences->events, "all") || !strcmp(preferences->clips, "all")) {
         spool(sensor, &record);
     }
-    if (event->siren && !event->ended && !event->repeat) {
-        count_siren(sensor);
+    if (event->siren) {
+        note_siren(sensor, event);
     }
     ss_console_event(sensor, event, &record);
     if (sensor->port->announce) {

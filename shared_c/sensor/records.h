@@ -7,8 +7,9 @@
 
 typedef struct {
     uint64_t tests;
-    uint32_t undated_sirens; /* counted since the start, before the clock was set */
-    bool lacks_time;         /* the latest record had none */
+    uint64_t confirmed_until; /* an earlier run of this stream announced the sirens up to here */
+    uint32_t undated_sirens;  /* counted since the start, before the clock was set */
+    bool lacks_time;          /* the latest record had none */
 } ss_records;
 
 void ss_record_event(ss_sensor *sensor, const sd_event *event);

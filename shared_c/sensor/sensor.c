@@ -73,7 +73,7 @@ void ss_reconfigure(ss_sensor *sensor, const sd_model *model) {
     }
     ss_listener_stop(sensor);
     if (model != old) {
-        sensor->listener.siren_end = 0; /* it may listen for something else */
+        ss_refractory_forget(sensor); /* it may listen for something else */
     }
     if (model && model != &sensor->slots.model) {
         sensor->slots.model = *model;
@@ -128,6 +128,7 @@ ss_sensor *ss_start(ss_memory *memory, const ss_port *port) {
     ss_load_ledger(sensor);
     ss_spool_open(sensor);
     ss_slots_open(sensor);
+    ss_refractory_recall(sensor);
     ss_broker_open(sensor);
     connect_port(sensor);
     read_vitals(sensor);
@@ -172,6 +173,11 @@ void ss_get_progress(const ss_sensor *sensor, ss_progress *progress) {
 }
 
 void ss_resume(ss_sensor *sensor, uint64_t stream, uint64_t settled_samples) {
+    ss_refractory_forget(sensor);
+    ss_refractory_apply(sensor);
+    if (sensor->ledger.siren_stream == (uint32_t)stream) {
+        sensor->records.confirmed_until = (uint64_t)sensor->ledger.siren_frame * SD_HOP_SAMPLES;
+    }
     sensor->stream = stream;
     sensor->listener.settled = settled_samples;
     sensor->listener.catching_up = settled_samples > 0;

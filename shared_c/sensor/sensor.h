@@ -13,6 +13,7 @@
 #include "listener.h"
 #include "preferences.h"
 #include "records.h"
+#include "refractory.h"
 #include "siren_sensor.h"
 #include "slots.h"
 #include "spool.h"
@@ -35,6 +36,7 @@ struct ss_sensor {
     ss_ledger ledger;
     ss_slots slots;
     ss_listener listener;
+    ss_refractory refractory;
     ss_records records;
     ss_clip clip;
     ss_spool spool;

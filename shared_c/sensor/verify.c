@@ -7,6 +7,7 @@ void ss_verify_begin(ss_sensor *sensor, ss_text *reply) {
     ss_listener_stop(sensor);
     sd_init(&sensor->detector);
     sensor->verify = fresh;
+    ss_key_uint(reply, "spare_lines", sensor->port->spare_lines);
     ss_key_model(reply, sensor);
     ss_key_raw(reply, "settings", "{");
     ss_put_detector_settings(reply, &sensor->config.settings);

@@ -6,10 +6,15 @@ import shutil
 import socket
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,10 +27,12 @@ from host_twin.binding import Config
 from host_twin.cli import main
 from host_twin.device.simulation import simulate
 from host_twin.device.simulation.folder import Folder
+from host_twin.device.simulation.host import Host
 from host_twin.errors import InputError
-from tests.sensor.bench import RATE, Station, siren, street
+from tests.sensor.bench import RATE, PowerCutError, Station, siren, street
 
 TOKEN = "secret-token"
+NOON = datetime.fromisoformat("2026-05-17T12:00Z")
 SIMULATE = [sys.executable, "-m", "host_twin", "simulate"]
 
 
@@ -167,14 +174,52 @@ def test_a_second_run_delivers_what_waits_and_repeats_nothing(wav, tmp_path, sta
     assert len(station.clips) == 2
 
 
+def test_a_folder_of_the_first_release_goes_on_whole(tmp_path, station):
+    """That release heard half of the file, and had no station to tell."""
+    with tarfile.open(Path(__file__).with_name("released_state.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    wav, state = tmp_path / "street.wav", tmp_path / "sensor"
+    options = ["--model", "none", "--format", "jsonl", "--start", "2026-05-17T21:30+02:00"]
+    expected = printed(run("replay", wav, "--refractory-s", 10, *options))
+    with Host(state, "simulated", Config(model=None), False, print, print) as host:
+        kept = {"name": "Küche", "token": True, "heartbeat_s": 30, "timezone": "CET-1CEST,M3.5.0,M10.5.0/3"}
+        assert kept.items() <= host.sensor.settings.items()
+        assert host.sensor.command("model previous")["label"] == "owl"
+        host.sensor.command("model builtin")
+    assert printed(run("simulate", wav, "--state", state, "--station", station.url, *options)) == expected[1:]
+    assert spans(station.kept("event")) == spans(expected)
+    assert (station.heard, len(station.clips)) == ([[0, 70]], 2)
+    assert json.loads((state / "state.blob").read_text())["today"] == 2
+
+
+def test_threads_change_no_event(wav, tmp_path, monkeypatch):
+    soundfile.write(wav, np.tile(street(), 4), RATE)
+    monkeypatch.setattr("host_twin.device.simulation.playing.default_jobs", lambda: 6)
+    options = [wav, "--all", "--format", "jsonl", "--start", NOON]
+    assert printed(run("simulate", *options, "--state", tmp_path / "s")) == printed(run("replay", *options))
+
+
+@pytest.mark.parametrize("speed", [None, 1e4])
 @pytest.mark.parametrize("writes", [1, 3, 80, 165, 200, 310])
-def test_a_run_that_is_cut_short_resumes_to_the_same_result(wav, tmp_path, station, monkeypatch, writes):
-    append, left = Folder.append, iter(range(writes))
-    with monkeypatch.context() as patch:
-        patch.setattr(Folder, "append", lambda *arguments: (append(*arguments), next(left))[0])
-        with pytest.raises(StopIteration):
-            simulate(wav, tmp_path / "s", settings={"station": station.url, "token": TOKEN})
-    simulate(wav, tmp_path / "s")
+def test_a_run_that_is_cut_short_resumes_to_the_same_result(
+    wav, tmp_path, station, monkeypatch, writes, speed
+):
+    append, numbers, shown = Folder.append, count(), []
+
+    def append_until_cut(*arguments):
+        append(*arguments)
+        if next(numbers) == writes:
+            raise PowerCutError
+        return True
+
+    play = partial(simulate, wav, tmp_path / "s", speed=speed, on_event=shown.append)
+    monkeypatch.setattr("host_twin.device.simulation.playing.BOOKMARK_EVERY_S", 0)
+    monkeypatch.setattr(Folder, "append", append_until_cut)
+    with pytest.raises(PowerCutError):
+        play(settings={"station": station.url, "token": TOKEN}, start=NOON)
+    play(start=NOON)
+    assert spans(vars(event) for event in shown if event.label == "siren") == replayed(wav)
+    assert json.loads((tmp_path / "s/state.blob").read_text())["today"] == 1
     assert spans(station.kept("event")) == replayed(wav)
     assert station.heard == [[0, 100]]
     assert set(station.clips) == {event["id"] for event in station.kept("event")}

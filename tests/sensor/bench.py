@@ -11,7 +11,8 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 
 from host_twin.binding import Analyser, Config, Detector, default_model
-from host_twin.binding.sensor import FULL_RING_SAMPLES, HTTP_UNREACHABLE, BrokerState, Port, Sensor
+from host_twin.binding.sensor import Sensor
+from host_twin.binding.sensor_port import FULL_RING_SAMPLES, HTTP_UNREACHABLE, BrokerState, Port
 from host_twin.device.simulation.clock import HostClock
 from host_twin.synthesis import RATE, Sound, render
 

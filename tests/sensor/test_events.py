@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from host_twin.binding import ALIGN_FRAMES, HOP_SAMPLES
-from host_twin.binding.sensor import MIN_RING_SAMPLES
+from host_twin.binding import ALIGN_FRAMES, HOP_SAMPLES, Analyser, Config
+from host_twin.binding.sensor_port import MIN_RING_SAMPLES
 from host_twin.device.simulation.host import event_from_record
 from tests.sensor.bench import NOON_MS, RATE, STATION, Bench, detect, hiss, siren, street
 
@@ -176,12 +176,64 @@ def test_todays_count_leaves_out_repeats_survives_a_restart_and_turns_at_local_m
 
 
 def test_a_siren_heard_before_the_clock_is_set_counts_for_the_new_day_alone():
-    bench = Bench().play(siren())
+    bench = Bench().play(siren()).play(hiss(90))
     bench.boot_ms = 0
     bench.restart()
     bench.play(siren())
     bench.boot_ms = NOON_MS + 24 * HOUR_MS
     assert bench.status["today"] == 1
+
+
+def counted_across_a_power_cut(before, off_s, after, clock_set=True):
+    bench = Bench().play(before)
+    bench.boot_ms += 1000 * off_s
+    bench.restart()
+    bench.boot_ms *= clock_set
+    events = bench.play(after).finish().station.kept("event")
+    assert len(events) == 2
+    assert bench.status["today"] == sum(not event["repeat"] for event in events)
+    return bench.status["today"]
+
+
+@pytest.mark.parametrize(
+    ("off_s", "clock_set", "count"),
+    [(1, True, 1), (1, False, 1), (60, True, 1), (600, True, 2), (-600, True, 2)],
+)
+def test_a_siren_that_sounds_across_a_power_cut_counts_once(off_s, clock_set, count):
+    assert counted_across_a_power_cut(siren()[: 14 * RATE], off_s, siren()[14 * RATE :], clock_set) == count
+
+
+def test_so_does_one_that_had_sounded_for_longer_than_the_refractory():
+    endless = np.tile(siren()[9 * RATE : 19 * RATE], 15)
+    assert counted_across_a_power_cut(endless, 1, siren()[9 * RATE :]) == 1
+
+
+@pytest.mark.parametrize(
+    ("quiet_s", "off_s", "clock_set", "count"), [(0, 50, True, 1), (0, 80, True, 2), (90, 1, False, 2)]
+)
+def test_the_refractory_runs_on_while_the_power_is_off(quiet_s, off_s, clock_set, count):
+    before = np.concatenate([siren(), hiss(quiet_s)])
+    assert counted_across_a_power_cut(before, off_s, siren(), clock_set) == count
+
+
+@pytest.mark.parametrize(
+    ("early", "late"), [({}, {}), ({"sweep_salience_db": 3}, {}), ({}, {"threshold": 0.6})]
+)
+def test_audio_that_the_host_has_analysed_gives_the_same_records_and_clips(early, late):
+    config, made = Config(), []
+    for analysed in (False, True):
+        bench, analyser = Bench(STATION | early), Analyser(config)
+        for number, piece in enumerate(np.split(street(), [100, 300, 777_777, 1_000_001])):
+            if analysed:
+                bench.sensor.feed_analysed(piece, config, analyser.analyse(piece))
+            else:
+                bench.sensor.feed(piece)
+            bench.sensor.set(late if number == 2 else {})
+        station = bench.finish().station
+        described = [*station.received, *(clip.about for clip in station.clips.values())]
+        made.append([each | {"id": None, "stream": None} for each in described])
+        assert len(station.clips) == 2
+    assert made[0] == made[1]
 
 
 def test_changing_a_setting_in_a_siren_ends_it_and_keeps_the_streams_positions():

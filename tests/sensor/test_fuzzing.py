@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from host_twin.binding.sensor import MAX_LINE_BYTES
+from host_twin.binding.sensor_port import MAX_LINE_BYTES
 from tests.sensor.test_orders import checksum, model
 
 HERE = Path(__file__).parent

@@ -3,7 +3,7 @@
 import jinja2
 import numpy as np
 
-from host_twin.binding.sensor import BrokerState
+from host_twin.binding.sensor_port import BrokerState
 from tests.sensor.bench import RATE, STATION, Bench, hiss, siren, street
 
 MQTT = {"mqtt": "mqtt://broker.test"}

@@ -1,13 +1,14 @@
 """A folder in the place of a board's flash."""
 
 import os
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from host_twin.errors import InputError
+
+STATE = "state"
 
 if sys.platform == "win32":
     import msvcrt
@@ -36,22 +37,28 @@ def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)  # the settings hold a token, and clips hold a street's audio
 
 
-def _write_durably(path: Path, mode: str, data: bytes | bytearray) -> None:
+def _write(path: Path, mode: str, data: bytes | bytearray = b"", *, sync: bool = True) -> None:
     with open(path, mode, opener=_private) as file:
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        if sync:
+            os.fsync(file.fileno())
 
 
 class Folder:
-    """The sensor's storage, for one process at a time. A failure is kept in `error`, not raised."""
+    """The sensor's storage, for one process at a time. A failure is kept in `error`, for `check`.
+
+    While `batching`, the spool and the sensor's state are safe only after a `commit`. That suits audio
+    which can be heard again.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.error: OSError | None = None
-        self.changed = False
+        self.changed = self.batching = False
+        self._state: bytes | None = None  # not yet saved
+        self._unsynced: set[str] = set()
         self._unwritten: dict[str, bytearray] = {}  # a clip reaches the disk only whole
-        self._entered: set[str] = set()  # files whose place in the folder is durable
         self._spool = path / "spool"
         self._spool.mkdir(parents=True, exist_ok=True)
         self._lock = _private(str(path / "lock"), os.O_RDWR | os.O_CREAT)
@@ -71,16 +78,26 @@ class Folder:
         except OSError as error:
             self.error = error
 
+    def check(self) -> None:
+        if self.error:
+            raise InputError(f"{self.path}: {self.error.strerror}")
+
     def device_id(self, prefix: str) -> str:
         if not (found := self.load("id")):
-            found = secrets.token_hex(4).encode()
+            found = os.urandom(4).hex().encode()
             self.save("id", found)
         return f"{prefix}_{found.decode()}"
 
     def save(self, name: str, data: bytes) -> bool:
+        if self.batching and name == STATE:
+            self._state = data
+            return True
+        return self._replace(name, data)
+
+    def _replace(self, name: str, data: bytes) -> bool:
         with self._noting_failure():
             draft = self.path / f"{name}.draft"
-            _write_durably(draft, "wb", data)
+            _write(draft, "wb", data)
             draft.replace(self.path / f"{name}.blob")
             _sync_folder(self.path)
             return True
@@ -97,12 +114,26 @@ class Folder:
             return True
         self.changed = True
         with self._noting_failure():
-            _write_durably(self._spool / name, "ab", self._unwritten.pop(name))
-            if name not in self._entered:
-                _sync_folder(self._spool)
-                self._entered.add(name)
+            _write(self._spool / name, "ab", self._unwritten.pop(name), sync=False)
+            self._unsynced.add(name)
+            if not self.batching:
+                self._sync_spool()
             return True
         return False
+
+    def _sync_spool(self) -> None:
+        while self._unsynced:
+            _write(self._spool / self._unsynced.pop(), "ab")
+        _sync_folder(self._spool)
+
+    def commit(self) -> None:
+        self.changed = False
+        with self._noting_failure():
+            if self._unsynced:
+                self._sync_spool()
+            if self._state and not self.error:
+                self._replace(STATE, self._state)
+                self._state = None
 
     def read(self, name: str, offset: int, size: int) -> bytes | None:
         with self._noting_failure():
@@ -119,7 +150,7 @@ class Folder:
 
     def remove(self, name: str) -> None:
         self._unwritten.pop(name, None)
-        self._entered.discard(name)
+        self._unsynced.discard(name)
         with self._noting_failure():
             (self._spool / name).unlink(missing_ok=True)
 
@@ -128,7 +159,7 @@ class Folder:
 
     def write_model(self, slot: int, offset: int, data: bytes) -> bool:
         with self._noting_failure():
-            _write_durably(self.path / f"model{slot}.blob", "ab" if offset else "wb", data)
+            _write(self.path / f"model{slot}.blob", "ab" if offset else "wb", data)
             return True
         return False
 

@@ -1,7 +1,7 @@
 """A sensor with this computer as its board."""
 
 import math
-import secrets
+import os
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -13,13 +13,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from host_twin.binding import Config, Event
-from host_twin.binding.sensor import Port, Sensor
+from host_twin.binding import SETTINGS, Config, Event
+from host_twin.binding.sensor import Sensor
+from host_twin.binding.sensor_port import Port
 from host_twin.device.simulation.clock import HostClock
 from host_twin.device.simulation.folder import Folder
 from host_twin.device.simulation.http_link import HttpLink
 from host_twin.device.simulation.mqtt_link import MqttLink
-from host_twin.device.simulation.terminal import Terminal
+from host_twin.device.simulation.terminal import SPARE_LINES, Terminal
 from host_twin.errors import InputError, SettingError
 
 SPOOL_BYTES = 1 << 30
@@ -35,10 +36,7 @@ TROUBLES = {
     ("station", "busy"): "The station cannot take anything now; trying again.",
     ("broker", "unreachable"): "The MQTT broker does not answer; trying again.",
     ("storage", "failing"): "The state folder cannot be written, so events are being lost.",
-    (
-        "microphone",
-        "dead",
-    ): "The input is silent. Is it muted, or does this program lack permission to use it?",
+    ("microphone", "dead"): "The input is silent. Is it muted, or may this program not use it?",
     ("microphone", "stuck"): "The input gives one constant value.",
     ("microphone", "stalled"): "No audio arrives from the input.",
     ("microphone", "wrapped"): "The input's samples overflow; turn it down.",
@@ -80,7 +78,6 @@ class Host:
         state: Path,
         board: str,
         config: Config,
-        *,
         serial: bool,
         on_record: Callable[[dict[str, Any]], None],
         on_message: Callable[[str], None],
@@ -104,17 +101,20 @@ class Host:
                 model=config.model,
                 spool_bytes=SPOOL_BYTES,
                 max_retry_ms=MAX_RETRY_MS,
+                spare_lines=SPARE_LINES,
                 clock=self.clock,
                 storage=self.folder,
                 http=HttpLink(wake),
                 mqtt=stack.enter_context(closing(MqttLink(wake))),
-                random=lambda: secrets.randbits(32),
+                random=lambda: int.from_bytes(os.urandom(4)),
                 serial_write=self.terminal.write if self.terminal else lambda _: None,
                 announce=on_record,
             )
             self.sensor = Sensor(port)
-            self.check_storage()
+            self.folder.check()
             self._cleanup = stack.pop_all()
+        if self.terminal:
+            on_message(f"The serial port is {self.terminal.link}")
 
     def __enter__(self) -> Self:
         return self
@@ -124,7 +124,7 @@ class Host:
 
     def configure(self, settings: Mapping[str, object], gain_db: float = 0.0) -> None:
         """Store these settings, and those of the configuration that are not its model's defaults."""
-        stored = self.sensor.command("settings")["settings"]
+        stored = self.sensor.settings
         station = str(settings.get("station", ""))
         known = stored["token"] and stored["station"] == station  # a token never goes to another station
         if station.startswith("http") and not settings.get("token") and not known:
@@ -141,13 +141,15 @@ class Host:
 
     def _allow_for(self, gain_db: float) -> None:
         """Levels are the file's, not its amplified samples'. The owner's calibration is kept aside."""
-        calibration = self.sensor.command("settings")["settings"]["calibration_db"]
+        calibration = self.sensor.settings["calibration_db"]
         self.folder.save("calibration", f"{calibration}".encode() if gain_db else b"")
         self.sensor.set({"calibration_db": calibration - gain_db})
 
-    def check_storage(self) -> None:
-        if self.folder.error:
-            raise InputError(f"{self.folder.path}: {self.folder.error.strerror}")
+    @property
+    def config(self) -> Config:
+        """The detector's, under the stored settings, unless a pushed model runs."""
+        stored = self.sensor.settings
+        return Config(model=self._config.model, settings={name: stored[name] for name in SETTINGS})
 
     def serve(self) -> None:
         """Take commands, and deliver what can be delivered without waiting."""

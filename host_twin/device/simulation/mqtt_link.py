@@ -1,12 +1,11 @@
 """Carries the sensor's MQTT messages with paho, which is imported only once a broker is set."""
 
-import socket
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from host_twin.binding.sensor import BrokerState
+from host_twin.binding.sensor_port import BrokerState
 
 if TYPE_CHECKING:
     from paho.mqtt.client import Client
@@ -69,6 +68,8 @@ class MqttLink:
         client.loop_stop()
 
     def _on_connect(self, client: "Client", _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        import socket
+
         if reason.is_failure:
             self.state = BrokerState.WRONG_PASSWORD if reason in REFUSALS else BrokerState.UNREACHABLE
         else:

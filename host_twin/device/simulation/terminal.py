@@ -10,12 +10,13 @@ from queue import Empty, Full, Queue
 from select import select
 from threading import Event, Thread
 
-from host_twin.binding.sensor import MAX_LINE_BYTES
+from host_twin.binding.sensor_port import MAX_LINE_BYTES
 from host_twin.errors import InputError, SettingError
 
 WATCH_S = 0.02
 PATIENCE_S = 0.5
 MAX_WAITING_LINES = 1024
+SPARE_LINES = 64  # their replies fit in a terminal's buffer
 
 
 class Terminal:

@@ -102,6 +102,7 @@ typedef struct {
     uint32_t builtin_model_size;
     uint32_t spool_bytes;  /* what files may take up, each rounded up to 4 KB. Leave some slack */
     uint32_t max_retry_ms; /* the back-off doubles from 1 s up to this */
+    uint32_t spare_lines;  /* how many serial lines can queue behind the one being read */
 
     /* Audio. A 10 s clip goes to flash as it is heard; only its pre-roll waits here. */
     int16_t *ring;
@@ -199,8 +200,15 @@ typedef struct {
 void ss_get_progress(const ss_sensor *sensor, ss_progress *progress);
 
 /* Straight after ss_start: takes up an earlier stream. Feed its audio again from the beginning;
- * the settled part only brings the detector back to where it was. */
+ * the settled part only brings the detector back to where it was, and no siren is counted or
+ * announced again. No refractory carries over from another stream. */
 void ss_resume(ss_sensor *sensor, uint64_t stream, uint64_t settled_samples);
+
+/* In place of ss_feed, for the whole of a stream that the host analyses on other threads:
+ * `evidence` is what sd_analyse gave for these samples. The sensor analyses them itself if `config`
+ * is not its own, or once its detector has restarted. */
+void ss_feed_analysed(ss_sensor *sensor, const int16_t *samples, size_t count,
+                      const sd_config *config, const sd_evidence *evidence);
 
 #ifdef __cplusplus
 }
