@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from host_twin.cli.chatter import without_chatter
 from host_twin.errors import InputError, SettingError
 
 
@@ -52,7 +53,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with without_chatter():
+                return super().invoke(ctx)
         except SettingError as error:
             raise click.UsageError(str(error)) from error
         except BrokenPipeError:

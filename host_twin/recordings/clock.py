@@ -10,6 +10,7 @@ from host_twin.errors import SettingError
 
 FIRST_YEAR, LAST_YEAR = 1981, 2200  # clocks that were never set start in 1970 or 1980
 MTIME_SLACK_S = 300
+DAY_S = 86_400
 
 _OFFSET = re.compile(r"(?:UTC|GMT|Z)?(?:([+-])(\d\d?)(?::?([0-5]\d))?)?", re.IGNORECASE)
 _AUDIOMOTH_TIME = re.compile(
@@ -17,7 +18,7 @@ _AUDIOMOTH_TIME = re.compile(
 )
 _AUDIOMOTH_ID = re.compile(rb"AudioMoth ([0-9A-F]{16})")
 _GUANO_FIELD = re.compile(rb"^[ \t]*(Timestamp|Serial)[ \t]*:(.*)$", re.MULTILINE)
-_BEXT_TIME = re.compile(rb"(\d{4}).(\d\d).(\d\d)(\d\d).(\d\d).(\d\d)", re.DOTALL)
+_BEXT_TIME = re.compile(rb"(\d{4}).(\d\d).(\d\d)(?:(\d\d).(\d\d).(\d\d)|.{8})(.{8})", re.DOTALL)
 _NAME = re.compile(
     r"(.*)(?<!\d)(\d{4})-?(\d\d)-?(\d\d)[_$T -]?(\d\d)[-:._]?(\d\d)[-:._]?(\d\d)(?!\d)"
     r"(Z|[+-]\d\d[0-5][05](?!\d))?"
@@ -79,10 +80,10 @@ def _times(path: str, chunks: Mapping[bytes, bytes], rate: int) -> Iterator[date
                 tzinfo=_parse_offset(zone)
             )
     if found := _BEXT_TIME.match(chunks.get(b"bext", b""), 320):
+        since_midnight_s = int.from_bytes(found[7], "little") / rate
         with suppress(ValueError):
-            yield _refine(
-                _from_digits(found.groups()), int.from_bytes(chunks[b"bext"][338:346], "little") / rate
-            )
+            if found[4] or 0 < since_midnight_s < DAY_S:
+                yield _refine(_from_digits(found.groups(b"0")[:6]), since_midnight_s)
     if named := _NAME.match(os.path.basename(path)):  # noqa: PTH119
         with suppress(ValueError):
             yield _from_digits(named.groups()[1:7]).replace(tzinfo=_parse_offset(named[8] or ""))
@@ -99,9 +100,13 @@ def _parse_stamp(stamp: str) -> datetime:
 
 
 def _refine(time: datetime, since_midnight_s: float) -> datetime:
-    """BWF's sample count is more exact than its clock, but often holds zero or an unrelated timecode."""
-    shift = since_midnight_s - (time.hour * 3600 + time.minute * 60 + time.second)
-    return time + timedelta(seconds=shift) if since_midnight_s and abs(shift) < 2 else time
+    """BWF's sample count is more exact than its clock, but often holds zero or an unrelated timecode.
+
+    It is believed if it agrees with the clock, or if the clock was left at midnight.
+    """
+    clock_s = time.hour * 3600 + time.minute * 60 + time.second
+    believed = 0 < since_midnight_s < DAY_S and (not clock_s or abs(since_midnight_s - clock_s) < 2)
+    return time + timedelta(seconds=since_midnight_s - clock_s) if believed else time
 
 
 def _fields(chunks: Mapping[bytes, bytes]) -> dict[str, str]:

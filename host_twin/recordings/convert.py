@@ -15,9 +15,10 @@ from host_twin.recordings.source import SAMPLE_RATE, Floats, Samples
 SEGMENT_S = 2
 RUN_SEGMENTS = 30  # the resampler starts afresh this often, with a second of overlap on either side
 DEAD_POWER = 1e-3  # a channel 30 dB under the strongest is left out
-OPPOSED = -0.7  # a channel that correlates with the strongest below this is inverted
+OPPOSED = -0.2  # a channel that correlates with the strongest below this is inverted
 FADE_FRAMES = 512
-STRIDE = 31  # channels are compared on every 31st frame
+STRIDE = 31  # channels are compared on every 31st frame,
+COMPARED_HZ = 1200  # and around this pitch, or hum and wind that they share would hide an opposed siren
 
 
 def restart_segment(sample: int) -> int:
@@ -25,14 +26,14 @@ def restart_segment(sample: int) -> int:
     return max(0, sample // (SAMPLE_RATE * SEGMENT_S * RUN_SEGMENTS) * RUN_SEGMENTS - 1)
 
 
-def downmix(segments: Iterable[NDArray[Any]], scale: float) -> Iterator[Floats]:
+def downmix(segments: Iterable[NDArray[Any]], rate: int, scale: float) -> Iterator[Floats]:
     """Average the live channels, in phase, and multiply by `scale`."""
     before = None
     for segment in segments:
         if segment.shape[1] == 1:
             yield np.multiply(segment[:, 0], scale, dtype=np.float32)
             continue
-        signs = _signs(segment)
+        signs = _signs(segment, rate // (2 * COMPARED_HZ))
         mono = _mix(segment, signs, scale)
         if before is not None and before != signs:
             old = _mix(segment[:FADE_FRAMES], before, scale)
@@ -41,10 +42,9 @@ def downmix(segments: Iterable[NDArray[Any]], scale: float) -> Iterator[Floats]:
         yield mono
 
 
-def _signs(segment: NDArray[Any]) -> list[int]:
+def _signs(segment: NDArray[Any], lag: int) -> list[int]:
     """For each channel: 1 to add it, -1 to subtract it, 0 to leave it out."""
-    some = segment[::STRIDE].T.astype(np.float64, order="C")
-    some -= some.sum(axis=1, keepdims=True) / some.shape[1]
+    some = np.subtract(segment[lag::STRIDE].T, segment[:-lag:STRIDE].T, dtype=np.float64, order="C")
     power = np.einsum("ij,ij->i", some, some).tolist()
     strongest = max(power)
     shared = np.einsum("ij,j->i", some, some[power.index(strongest)]).tolist()

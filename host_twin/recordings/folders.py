@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 SUFFIXES = (
     *(".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"),
     *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".amr", ".wma", ".wv", ".mka"),
+    *(".m4b", ".ac3", ".mts", ".m2ts", ".mpg", ".flv"),
     *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".webm", ".weba", ".mkv", ".avi", ".wmv"),
 )
 _SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir", "lost+found"}
 _NUMBER = re.compile(r"\d+")
+_HEXADECIMAL_TIME = re.compile(r"[56][0-9A-F]{7}\.WAV")  # an early AudioMoth's
 
 
 def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
@@ -50,4 +52,6 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
 
 
 def _natural(name: str) -> str:
+    if _HEXADECIMAL_TIME.fullmatch(name):
+        return name
     return _NUMBER.sub(lambda number: number[0].zfill(10), name) + "\0" + name

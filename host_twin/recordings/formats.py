@@ -12,12 +12,13 @@ from host_twin.recordings.source import Source, UnreadableError
 
 MAX_SPOOL_BYTES = 8 << 30
 
-_OGG_PAGE_BYTES = 1 << 16
+_OGG_PAGE_BYTES = 1 << 16  # a page is shorter
 _UNRECOGNISED = 1  # libsndfile's error code
 _NOT_AUDIO = "not audio, or not in a known format"
 _URL = re.compile(r"(?:https?|rtsps?)://", re.IGNORECASE)
 _FFMPEG_MAGIC = re.compile(
-    rb"....ftyp|RIFF....(?:AVI |WAVE)|\x1aE\xdf\xa3|0&\xb2u|#!AMR|wvpk|OggS|ID3|FLV\x01|\xff[\xf1\xf9]",
+    rb"....(?:ftyp|moov|mdat|wide)|RIFF....(?:AVI |WAVE)|\x1aE\xdf\xa3|0&\xb2u|#!AMR|wvpk|OggS|ID3"
+    rb"|FLV\x01|caff|\xff[\xf1\xf9]|\x0bw|\0\0\x01\xba",
     re.DOTALL,
 )
 
@@ -47,16 +48,39 @@ def _open_file(file: BinaryIO, path: str, size: int, cleanup: ExitStack) -> Sour
     magic = file.read(12)
     if not magic:
         raise UnreadableError("the file is empty")
-    if magic[:4] == b"OggS" and _is_ogg_chain(file):
-        return _open_ffmpeg(path, cleanup)
-    if not riff.is_wav(magic):
-        return _open_encoded(file, path, magic, mpeg.find_first_frame(file), cleanup)
+    if magic[:4] == b"OggS":
+        return _open_ogg(file, path, magic, cleanup)
+    if riff.is_wav(magic):
+        return _open_wav(file, path, magic, size, cleanup)
+    return _open_encoded(file, path, magic, mpeg.find_first_frame(file), cleanup)
+
+
+def _open_wav(file: BinaryIO, path: str, magic: bytes, size: int, cleanup: ExitStack) -> Source:
     header = riff.read_header(file.read)
     if wav.is_uncompressed(header):
         return wav.WavFile(file, header, size)
-    _, chunks, problem = wav.measure(file, header, size)
-    source = _open_encoded(file, path, magic, file.tell() if header.encoding in riff.MPEG else None, cleanup)
+    audio_bytes, chunks, problem = wav.measure(file, header, size)
+    if header.encoding in riff.MPEG:
+        source = _open_encoded(file, path, magic, file.tell(), cleanup)
+    elif audio_bytes > header.declared_bytes:  # libsndfile would stop there
+        source = _open_ffmpeg(path, cleanup, "-ignore_length", "1")
+    else:
+        source = _open_encoded(file, path, magic, None, cleanup)
     source.chunks, source.problem = chunks, source.problem or problem
+    return source
+
+
+def _open_ogg(file: BinaryIO, path: str, magic: bytes, cleanup: ExitStack) -> Source:
+    """The last page shows a cut, and a chain of streams, of which libsndfile would read only the first."""
+    file.seek(14)
+    serial = file.read(4)
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _OGG_PAGE_BYTES))
+    _, marker, rest = file.read().rpartition(b"OggS\0")
+    page = marker + rest
+    chained = marker and len(page) >= 18 and page[14:18] != serial
+    source = _open_ffmpeg(path, cleanup) if chained else _open_encoded(file, path, magic, None, cleanup)
+    if not marker or len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
+        source.problem = "truncated: its last page is cut short"
     return source
 
 
@@ -83,15 +107,6 @@ def _open_encoded(
     return source
 
 
-def _is_ogg_chain(file: BinaryIO) -> bool:
-    """Whether the last page is of another stream than the first. libsndfile would read only the first."""
-    file.seek(14)
-    serial = file.read(4)
-    file.seek(max(0, file.seek(0, os.SEEK_END) - _OGG_PAGE_BYTES))
-    _, marker, page = file.read().rpartition(b"OggS\0")
-    return bool(marker) and len(page) >= 13 and page[9:13] != serial
-
-
 def _starts_midstream(path: str) -> bool:
     """Whether this may be a capture of a broadcast, which has no magic bytes."""
     if not path.lower().endswith(".mp3"):
@@ -100,10 +115,10 @@ def _starts_midstream(path: str) -> bool:
         return len(mpeg.SYNC.findall(file.read(1 << 14))) > 8
 
 
-def _open_ffmpeg(path: str, cleanup: ExitStack) -> Source:
+def _open_ffmpeg(path: str, cleanup: ExitStack, *options: str) -> Source:
     from host_twin.recordings.ffmpeg import Ffmpeg
 
-    return Ffmpeg(path, cleanup, network=is_url(path))
+    return Ffmpeg(path, cleanup, options, network=is_url(path))
 
 
 def _open_pipe(pipe: BinaryIO, regular: bool, size: int, cleanup: ExitStack) -> Source:

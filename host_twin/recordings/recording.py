@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import datetime, tzinfo
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ from host_twin.recordings.formats import is_url, open_source, without_password
 from host_twin.recordings.gain import choose_gain
 from host_twin.recordings.source import SAMPLE_RATE, Samples, Source, UnreadableError
 
-BLOCK_SAMPLES = 1 << 19
+BLOCK_SAMPLES = 1 << 19  # stays in the cache
 LIVE_BLOCK_SAMPLES = 1 << 14
 MIN_RATE = 4000
 MAX_VALUES_PER_SECOND = 64 * 96_000
@@ -77,13 +77,16 @@ class Recording:
         source = self._source
         if source.depth in ("short", "lossy"):
             return 1.0
-        segments = source.pieces(convert.SEGMENT_S * source.rate)
-        if not source.seekable:
-            self._previewed = list(islice(segments, PIPE_GAIN_SEGMENTS))
-            return choose_gain(self._previewed, bounded=source.depth == "deep", whole=False)
-        gain = choose_gain(segments, bounded=source.depth == "deep", whole=True)
-        source.seek(0)
-        return gain
+        frames, choose = convert.SEGMENT_S * source.rate, partial(choose_gain, bounded=source.depth == "deep")
+        if source.seekable:
+            gain = choose(source.pieces(frames), whole=True)
+            source.seek(0)
+            return gain
+        if self.path != "-" and os.path.isfile(self.path):  # noqa: PTH113
+            with ExitStack() as cleanup:
+                return choose(open_source(self.path, cleanup).pieces(frames), whole=True)
+        self._previewed = list(islice(source.pieces(frames), PIPE_GAIN_SEGMENTS))
+        return choose(self._previewed, whole=False)
 
     def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Samples]:
         """All the audio, in fresh arrays of about `size` samples, or shorter when live. Call it once."""
@@ -109,7 +112,7 @@ class Recording:
         )
         if source.depth in ("float", "lossy"):
             segments = map(self._finite, segments)
-        mono = convert.resample(convert.downmix(segments, scale), source.rate, segment)
+        mono = convert.resample(convert.downmix(segments, source.rate, scale), source.rate, segment)
         return _gathered(map(convert.quantise, mono), size)
 
     def _finite(self, segment: NDArray[Any]) -> NDArray[Any]:

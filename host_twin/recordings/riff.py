@@ -67,11 +67,14 @@ def _header(chunks: dict[bytes, bytes], size: int) -> Header:
     form = chunks.get(b"fmt ", b"")
     if len(form) < 16:
         raise UnreadableError("damaged WAV: no format before the audio")
-    encoding, channels, rate, bytes_per_second, frame_bytes = struct.unpack_from("<HHIIH", form)
-    if not (channels and rate and frame_bytes):
-        raise UnreadableError("damaged WAV: its rate, channel count or frame size is zero")
+    encoding, channels, rate, bytes_per_second, frame_bytes, bits = struct.unpack_from("<HHIIHH", form)
     if encoding == EXTENSIBLE:
         encoding = int.from_bytes(form[24:26], "little")
+    if encoding in (PCM, FLOAT) and bits in (8, 16, 32, 64):  # home-made headers often get these two wrong
+        frame_bytes = channels * bits // 8
+        bytes_per_second = rate * frame_bytes
+    if not (channels and rate and frame_bytes):
+        raise UnreadableError("damaged WAV: its rate, channel count or frame size is zero")
     if size == 0xFFFF_FFFF and b"ds64" in chunks:
         size = int.from_bytes(chunks[b"ds64"][8:16], "little")
     return Header(encoding, channels, rate, frame_bytes, bytes_per_second, size, chunks)
@@ -120,6 +123,8 @@ def _walk(read_at: ReadAt, position: int, end: int) -> tuple[dict[bytes, bytes],
             break
         name, size = struct.unpack("<4sI", read_at(position, 8))
         if not _CHUNK_ID.match(name) or position + 8 + size > end:
+            break
+        if name == b"LIST" and size and not _CHUNK_ID.match(read_at(position + 8, 4)):
             break
         if name in _KEPT and size <= MAX_METADATA_BYTES:
             chunks[name] = read_at(position + 8, size)

@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from host_twin.recordings.source import Depth, Source, truncated
+from host_twin.recordings.source import Depth, Source, damaged, truncated
 
 _DEPTHS: dict[str, Depth] = {
     **dict.fromkeys(("PCM_S8", "PCM_U8", "PCM_16", "ULAW", "ALAW"), "short"),
@@ -40,8 +40,6 @@ class Sndfile(Source):
         if cut and int(cut[2]) < int(cut[1]) < 0x7F00_0000:
             seconds = sound.frames / self.rate
             self.problem = truncated(seconds, seconds * int(cut[1]) / max(1, int(cut[2])))
-        elif "Junk after the last page" in sound.extra_info and "lacks an end-of-stream" in sound.extra_info:
-            self.problem = f"truncated: it breaks off after {sound.frames / self.rate:.1f} s"
 
     def close(self) -> None:
         self._sound.close()
@@ -64,8 +62,5 @@ class Sndfile(Source):
             count = int(np.flatnonzero(out.any(axis=1)).max(initial=-1)) + 1  # decoded before the error
         self._position += count
         if self._failed or (count < frames and self._position < (self.frames or 0)):
-            whole = f" of {self.frames / self.rate:.1f} s" if self.frames else ""
-            self.problem = (
-                f"truncated or damaged: it breaks off after {self._position / self.rate:.1f} s{whole}"
-            )
+            self.problem = damaged(self._position, self.frames, self.rate)
         return out[:count]

@@ -46,3 +46,8 @@ class Source(ABC):
 
 def truncated(present_s: float, declared_s: float) -> str:
     return f"truncated: it holds {present_s:.1f} s of the {declared_s:.1f} s that its header declares"
+
+
+def damaged(decoded: int, frames: int | None, rate: int) -> str:
+    whole = f" of {frames / rate:.1f} s" if frames and frames > decoded + rate / 10 else ""
+    return f"truncated or damaged: {decoded / rate:.1f} s{whole} could be decoded"

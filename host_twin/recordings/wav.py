@@ -132,7 +132,7 @@ class WavPipe(_Wav):
             self._ended = True
             audio, trailer = riff.measure_audio(self._header, self._given + len(self._ahead), self._read_at)
             del self._ahead[max(0, audio - self._given) :]
-            self.problem = _problem(self._header, audio, trailer)
+            self.problem = _problem(self._header, audio, trailer) or self.problem
 
     def _read_at(self, offset: int, size: int) -> bytes:
         """Bytes already given out read as silence, which is never taken for metadata."""

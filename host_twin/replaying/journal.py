@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from host_twin.replaying.deciding import Deciding, Found, Watcher
 from host_twin.replaying.reading import FRESH, FileReport, Job, Opened, Seam, Step
 
 APPLICATION_ID = 0x5354_524A  # "STRJ"
-VERSION = 1
+VERSION = 1  # it covers the layout of `sd_decider`, which a checkpoint holds
 CHECKPOINT_S = 1.0
 
 _SCHEMA = f"""
@@ -58,12 +57,18 @@ def _signature(path: str) -> list[int] | None:
     return [status.st_size, status.st_mtime_ns]
 
 
-def _describe(job: Job, with_samples: bool) -> str:
+def _describe(job: Job, with_samples: bool) -> dict[str, object]:
+    """What the results depend on, in the order in which it is stored."""
     config = job.config
-    model = config.model and config.model.checksum
-    zone = str(job.recorder_tz or time.tzname)
-    build = zlib.crc32(Path(_core.__file__).read_bytes())  # another may lay its state out differently
-    return _encode([build, config.preset, model, config.settings, job.join, job.start, zone, with_samples])
+    return {
+        "preset": config.preset,
+        "model": config.model and config.model.checksum,
+        "settings": config.settings,
+        "--join": job.join,
+        "--start": job.start,
+        "time zone": str(job.recorder_tz or time.tzname),
+        "--clips": with_samples,
+    }
 
 
 class Journal(Watcher):
@@ -120,7 +125,8 @@ class Journal(Watcher):
 
     def _checkpoint(self) -> tuple[str, bytes, bytes] | None:
         for state, tail, decider, crc in self._database.execute("SELECT * FROM checkpoint"):
-            if crc == zlib.crc32(state.encode() + tail + decider):
+            fits = len(decider) in (0, _core.ffi.sizeof("sd_decider"))  # a 32-bit computer's may not
+            if fits and crc == zlib.crc32(state.encode() + tail + decider):
                 return state, tail, decider
         return None
 
@@ -175,7 +181,7 @@ def open_journal(
         raise InputError(f"{os.fspath(path)}: cannot keep a journal there: {cause}") from None
 
 
-def _prepare(database: sqlite3.Connection, name: str, description: str) -> None:
+def _prepare(database: sqlite3.Connection, name: str, job: dict[str, object]) -> None:
     def value(query: str) -> Any:
         return next(database.execute(query), [None])[0]
 
@@ -186,7 +192,11 @@ def _prepare(database: sqlite3.Connection, name: str, description: str) -> None:
         raise InputError(f"{name}: not a replay journal")
     if value("PRAGMA user_version") != VERSION:
         raise InputError(f"{name}: a newer version of this program wrote it")
-    if value("SELECT description FROM job") not in (None, description):
-        raise SettingError(f"{name} is from a replay with other options or another build: name a new file")
+    description = _encode([*job.values()])
+    stored = _decode(value("SELECT description FROM job") or description)[-len(job) :]
+    if changed := [key for key, old in zip(job, stored, strict=True) if old != job[key]]:
+        raise SettingError(
+            f"{name} is from a replay with other options ({', '.join(changed)}): name a new file"
+        )
     database.execute("DELETE FROM job")
     database.execute("INSERT INTO job VALUES (?)", (description,))

@@ -19,7 +19,6 @@ BATCH_ROWS = 4096
 BULK_CHARACTERS = 1 << 18
 MAX_LEVEL_DB = 400
 UNIX_TIME_S = 1e9  # a log whose seconds start above this is stamped with Unix time
-DAY_S = 86_400
 
 _COLUMNS = ["time_s", "level_db"]
 _ALIASES = {
@@ -93,8 +92,8 @@ class LevelLog:
             self._origin_s = 0.0 if kind == "seconds" and seconds < UNIX_TIME_S else seconds
             if kind == "seconds" and self._origin_s:
                 self.start = datetime.fromtimestamp(seconds, UTC)
-        if kind == "of day" and seconds - self._origin_s < self._last_s - DAY_S / 2:  # past midnight
-            self._origin_s -= DAY_S
+        if kind == "of day" and seconds - self._origin_s < self._last_s - clock.DAY_S / 2:  # past midnight
+            self._origin_s -= clock.DAY_S
         seconds -= self._origin_s
         if seconds < self._last_s and not (seconds == 0 and "file" in row):
             raise row.error(f"the time {text} is before that of the row above")

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 Samples = NDArray[np.int16]
 Evidence = NDArray[Any]
 
-BLOCK_SAMPLES = 1 << 19  # stays in the cache
 SHARED_BLOCK_SAMPLES = 1 << 22  # long beside the lead-in that each thread has to analyse first
 MAX_THREADS_PER_FILE = 6  # one reader cannot feed more
 ABUT_S = 1.0  # recorders write their clock to the second
@@ -110,25 +109,14 @@ def analyser_at(seam: Seam, config: Config) -> Analyser:
     return analyser
 
 
-def block_samples(threads: int) -> int:
-    """The block size that suits `analyse_blocks`. More threads get shorter ones, so memory stays level."""
-    return BLOCK_SAMPLES if threads == 1 else 2 * SHARED_BLOCK_SAMPLES // min(threads, MAX_THREADS_PER_FILE)
-
-
-def analyse_blocks(
-    blocks: Iterable[Samples], config: Config, threads: int = 1, seam: Seam = FRESH
+def _analyse_on_threads(
+    blocks: Iterable[Samples], config: Config, threads: int, seam: Seam
 ) -> Iterator[Analysed]:
-    """The same evidence for any blocks and threads."""
-    if threads == 1:
-        analyser = analyser_at(seam, config)
-        yield from (Analysed(analyser.analyse(block), block) for block in blocks)
-        return
     from concurrent.futures import ThreadPoolExecutor
 
     def analyse(before: Seam, block: Samples) -> Analysed:
         return Analysed(analyser_at(before, config).analyse(block), block)
 
-    threads = min(threads, MAX_THREADS_PER_FILE)
     waiting: deque[Future[Analysed]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for block in blocks:
@@ -145,7 +133,8 @@ class Reader:
 
     def __init__(self, job: Job, seam: Seam = FRESH, threads: int = 1, folder: str = "") -> None:
         self.job, self.seam = job, seam
-        self._threads = threads
+        self._threads = min(threads, MAX_THREADS_PER_FILE)
+        self._warm: tuple[Samples, Analyser] | None = None  # a seam's tail, and the analyser that heard it
         self._folder = "" if folder and folder == os.getcwd() else folder  # noqa: PTH109
 
     def read_all(self, paths: Iterable[str]) -> Steps:
@@ -188,16 +177,29 @@ class Reader:
             without_password(path), recording.seconds, recording.start, recording.gain_db, self.seam.position
         )
         long = recording.seconds is None or recording.seconds * RATE_HZ > SHARED_BLOCK_SAMPLES
-        threads = self._threads if long and not recording.live else 1
-        blocks = recording.blocks(block_samples(threads))
-        for step in analyse_blocks(blocks, self.job.config, threads, self.seam):
-            self.seam = self.seam.after(step.samples, self.job.config)
-            yield step
+        shared = long and self._threads > 1 and not recording.live
+        yield from self._analyse_shared(recording) if shared else self._analyse(recording)
         self.pass_over(recording)
         problem = recording.problem and self._as_given(recording.problem, path)
         yield FileReport(
             without_password(path), recording.seconds or 0.0, recording.start, recording.recorder, problem
         )
+
+    def _analyse(self, recording: Recording) -> Iterator[Analysed]:
+        config, warm = self.job.config, self._warm
+        analyser = warm[1] if warm and warm[0] is self.seam.tail else analyser_at(self.seam, config)
+        for block in recording.blocks():
+            step = Analysed(analyser.analyse(block), block)
+            self.seam = self.seam.after(block, config)
+            self._warm = self.seam.tail, analyser
+            yield step
+
+    def _analyse_shared(self, recording: Recording) -> Iterator[Analysed]:
+        """The same evidence. More threads get shorter blocks, so that memory stays level."""
+        blocks = recording.blocks(2 * SHARED_BLOCK_SAMPLES // self._threads)
+        for step in _analyse_on_threads(blocks, self.job.config, self._threads, self.seam):
+            self.seam = self.seam.after(step.samples, self.job.config)
+            yield step
 
 
 def peek(paths: Iterable[str]) -> tuple[Iterator[str], bool]:

@@ -47,6 +47,14 @@ def test_dead_and_opposed_channels_leave_the_sound_at_its_level(written, channel
     np.testing.assert_allclose(restored(written(np.transpose(channels(sound)))), sound, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    "around", [np.tile(tone(hertz=50)[:, None] / 3, 2), noise(96_000, 2)], ids=["hum", "hiss"]
+)
+def test_an_opposed_sound_survives_louder_noise_that_is_not_opposed(written, around):
+    mono = restored(written(around + np.outer(tone(), [0.1, -0.1])))
+    assert 2 * np.mean(mono * tone()) == pytest.approx(0.1, rel=0.05)
+
+
 def test_ordinary_stereo_is_averaged(written):
     audio = noise(96_000, 2)
     np.testing.assert_allclose(restored(written(audio)), audio.mean(axis=1), atol=1e-4)

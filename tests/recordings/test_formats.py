@@ -69,6 +69,11 @@ def test_folders_are_walked_in_natural_order_without_clutter(saved, tmp_path):
     assert list(found) == [*(str(tmp_path / name) for name in wanted), "-", "gone.txt"]
 
 
+def test_hexadecimal_times_are_walked_in_order(saved, tmp_path):
+    wanted = [str(saved(b"", f"{at:X}.WAV")) for at in (0x5E900999, 0x5E9009D5, 0x5E900A11)]
+    assert list(find_recordings([tmp_path])) == wanted
+
+
 def test_a_folder_without_recordings_is_reported(tmp_path):
     (path,) = find_recordings([tmp_path])
     with pytest.raises(InputError, match="no recordings in this folder"):
@@ -92,6 +97,35 @@ def test_phone_files_are_read_and_their_truncation_is_reported(saved, tmp_path, 
     part, problem = decoded(saved(path.read_bytes()[: path.stat().st_size // 2], "cut" + path.suffix))
     assert "truncated" in problem
     assert 50_000 < len(part) < 110_000
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["a.ts", "a.oga", "a.caf", "a.ac3"])
+def test_a_cut_is_reported_though_ffmpeg_does_not_call_it_an_error(saved, tmp_path, name):
+    path = convert(saved(encoded("WAV")), tmp_path / name, "-ar", "32000")
+    assert decoded(path)[1] is None
+    part, problem = decoded(saved(path.read_bytes()[: path.stat().st_size * 3 // 4 + 9], f"cut{path.suffix}"))
+    assert "truncated" in problem
+    assert len(part) > 90_000
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("name", "codec", "peak"), [("a.m4a", "alac", 1e-5), ("a.wv", "wavpack", 40)])
+def test_lossless_files_keep_their_range_through_ffmpeg(saved, tmp_path, name, codec, peak):
+    sound = np.sin(np.arange(320_000) / 3) * np.repeat([peak / 1000, peak], [240_000, 80_000])
+    path = convert(saved(encoded("WAV", sound, subtype="FLOAT")), tmp_path / name, "-c:a", codec)
+    with open_recording(path) as recording:
+        samples = np.concatenate(list(recording.blocks())) / 32768 / 10 ** (recording.gain_db / 20)
+    np.testing.assert_allclose(samples, sound, atol=peak / 50)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("size", [0, 10_240])
+@pytest.mark.parametrize("subtype", ["ULAW", "IMA_ADPCM"])
+def test_a_compressed_wav_left_by_a_crash_is_read_to_its_end(saved, subtype, size):
+    head, _, audio = encoded("WAV", subtype=subtype).partition(b"data")
+    samples, problem = decoded(saved(head + b"data" + struct.pack("<I", size) + audio[4:]))
+    assert (len(samples), problem) == (pytest.approx(160_000, abs=1024), None)
 
 
 @pytest.mark.heavy

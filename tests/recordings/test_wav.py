@@ -170,3 +170,15 @@ def test_reading_plain_wav_loads_no_codec_or_resampler(saved):
     script = "import sys, host_twin.recordings as r; r.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, saved(wav())], text=True).split()
     assert not {"soxr", "scipy", "soundfile"} & set(loaded)
+
+
+def test_a_wrong_frame_size_in_a_home_made_header_is_ignored(delivered):
+    content = wav().replace(struct.pack("<IHH", 32_000, 2, 16), struct.pack("<IHH", 64_000, 4, 16))
+    samples, problem = decoded(delivered(content))
+    np.testing.assert_array_equal(samples, RAMP)
+    assert problem is None
+
+
+def test_audio_that_starts_like_a_list_of_just_its_own_length_is_audio(saved):
+    audio = np.frombuffer(chunk(b"LIST", RAMP.tobytes()), "<i2")
+    np.testing.assert_array_equal(decoded(saved(wav(audio, size=0)))[0], audio)

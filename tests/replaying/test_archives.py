@@ -4,6 +4,7 @@ import os
 import signal
 import sqlite3
 import time
+import zlib
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 from host_twin import Config, InputError, SettingError
+from host_twin.binding.core import dtype_of, ffi
 from host_twin.replaying import Found, Job, Watcher, journal, scan
 from host_twin.synthesis import RATE
 
@@ -90,12 +92,24 @@ def test_a_journal_is_refused_if_it_is_busy_or_of_other_settings_or_newer(archiv
         list(islice(items, 3))
         with pytest.raises(InputError, match="another replay"):
             resumed(archive, kept)
-    with pytest.raises(SettingError, match="other options"):
+    with pytest.raises(SettingError, match=r"other options \(preset, model"):
         list(scan([archive], Job(Config("v3")), journal=kept))
     with closing(sqlite3.connect(kept)) as database:
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(InputError, match="newer"):
         resumed(archive, kept)
+
+
+def test_a_journal_that_names_the_build_that_wrote_it_is_resumed(archive, kept):
+    expected, _ = resumed(archive, kept)
+    with closing(sqlite3.connect(kept)) as database, database:
+        database.execute("UPDATE job SET description = '[1234567, ' || substr(description, 2)")
+    assert resumed(archive, kept) == (expected, 0)
+
+
+def test_the_layout_of_a_checkpoint_changes_only_with_the_version():
+    fields = dtype_of(ffi.typeof("sd_decider")).descr
+    assert (journal.VERSION, zlib.crc32(repr(fields).encode())) == (1, 825553405)
 
 
 def test_a_file_that_is_no_journal_is_left_alone(archive):
