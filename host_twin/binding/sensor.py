@@ -22,7 +22,8 @@ class Progress(NamedTuple):
     delivered: bool
 
 
-def _frames_in(samples: int) -> int:
+def frames_in(samples: int) -> int:
+    """How many frames that many samples complete."""
     return max(0, (samples - FRAME_SAMPLES) // HOP_SAMPLES + 1)
 
 
@@ -83,9 +84,7 @@ class Sensor:
     def feed_analysed(self, samples: NDArray[np.int16], config: Config, evidence: NDArray[np.void]) -> None:
         """In place of `feed`, for a whole stream that an `Analyser` with `config` has had."""
         fed = self.progress.samples
-        if evidence.dtype != EVIDENCE or evidence.shape != (
-            _frames_in(fed + len(samples)) - _frames_in(fed),
-        ):
+        if evidence.dtype != EVIDENCE or evidence.shape != (frames_in(fed + len(samples)) - frames_in(fed),):
             raise TypeError("the evidence must be that of these samples")
         frames = ffi.from_buffer("sd_evidence[]", np.ascontiguousarray(evidence))
         self._take(lib.ss_feed_analysed, "int16", samples, config.c, frames)

@@ -117,8 +117,16 @@ class Link:
 
     def ask(self, command: str, on_record: Callable[[Message], object] | None = None) -> Message:
         """Send a command and return its reply. `on_record` gets the messages that come before it."""
-        name = command.split()[0]
-        reply = self._exchange(command, REPLY_S, on_record)
+        self.send(command)
+        return self.reply(command.split()[0], on_record)
+
+    def send(self, *commands: str) -> None:
+        with self._connected():
+            self._serial.write("\n".join([*commands, ""]).encode())
+
+    def reply(self, name: str, on_record: Callable[[Message], object] | None = None) -> Message:
+        """The next reply to a command of that name."""
+        reply = self._await(name, REPLY_S, on_record)
         if reply is None:
             raise InputError(f"{self.port}: no reply to `{name}` in {REPLY_S:g} s")
         if not reply.get("ok"):
@@ -136,23 +144,25 @@ class Link:
             yield reply
         finally:
             with suppress(InputError):
-                self._exchange(end, KNOCK_S)
+                self._knock(end)
 
-    def _exchange(
-        self, command: str, timeout_s: float, on_record: Callable[[Message], object] | None = None
+    def _knock(self, command: str) -> Message | None:
+        self.send(command)
+        return self._await(command.split()[0], KNOCK_S)
+
+    def _await(
+        self, name: str, timeout_s: float, on_record: Callable[[Message], object] | None = None
     ) -> Message | None:
-        with self._connected():
-            self._serial.write(command.encode() + b"\n")
         deadline = time.monotonic() + timeout_s
         while (line := self.read(deadline - time.monotonic())) is not None:
-            if isinstance(line, dict) and line.get("reply") == command.split()[0]:
+            if isinstance(line, dict) and line.get("reply") == name:
                 return line
             if isinstance(line, dict) and on_record and "type" in line:
                 on_record(line)
         return None
 
     def _greet(self) -> None:
-        knocks = (self._exchange("\nstatus", KNOCK_S) for _ in range(round(BOOT_S / KNOCK_S)))
+        knocks = (self._knock("\nstatus") for _ in range(round(BOOT_S / KNOCK_S)))
         reply = next((reply for reply in knocks if reply and "version" in reply), None)
         if reply is None:
             raise InputError(f"{self.port}: no sensor answers; flash the firmware, then press RESET")

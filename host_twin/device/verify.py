@@ -1,7 +1,7 @@
 """Streams audio through a sensor, and compares its bits with the twin's."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host_twin.binding import RATE_HZ, Analyser, Config, Decider, Event, Model, default_model
+from host_twin.binding.core import EVIDENCE
+from host_twin.binding.sensor import frames_in
 from host_twin.device.link import MAX_DATA_BYTES, Link, Message, encode
 from host_twin.device.transfer import SAMPLE_BYTES, Progress
 from host_twin.errors import InputError
@@ -40,10 +42,42 @@ def _twin_config(port: str, begun: Message, model: Model | None) -> Config:
     return Config(model=model, settings=begun["settings"])
 
 
-def _lines(blocks: Iterable[Samples]) -> Iterator[Samples]:
-    for block in blocks:
-        for start in range(0, len(block), LINE_SAMPLES):
-            yield block[start : start + LINE_SAMPLES]
+def _pieces(samples: Samples, size: int) -> list[Samples]:
+    return [samples[start : start + size] for start in range(0, len(samples), size)]
+
+
+class _Twin:
+    """Hears what the sensor hears, and checks its running totals."""
+
+    def __init__(self, port: str, config: Config) -> None:
+        self._port, self._analyser, self._decider = port, Analyser(config), Decider(config)
+        self._unchecked = b""
+        self._events: list[Event] = []
+        self._audio_checksum = self.evidence_checksum = self.samples = self.frames = 0
+
+    def hear(self, samples: Samples) -> None:
+        evidence = self._analyser.analyse(samples)
+        self._events += self._decider.decide(evidence)
+        self._unchecked += evidence.tobytes()
+
+    def check(self, line: bytes, reply: Message) -> None:
+        self.samples += len(line) // SAMPLE_BYTES
+        self._audio_checksum = zlib.crc32(line, self._audio_checksum)
+        size = (frames_in(self.samples) - self.frames) * EVIDENCE.itemsize
+        self.evidence_checksum = zlib.crc32(self._unchecked[:size], self.evidence_checksum)
+        self._unchecked, self.frames = self._unchecked[size:], frames_in(self.samples)
+        if reply["audio_checksum"] != f"{self._audio_checksum:08x}":
+            raise InputError(
+                f"{self._port}: the line damaged the audio by {self.samples / RATE_HZ:.3f} s; try another cable"
+            )
+        if reply["evidence_checksum"] != f"{self.evidence_checksum:08x}":
+            raise InputError(
+                f"{self._port}: DIFFERENT: the evidence differs by {self.samples / RATE_HZ:.3f} s; "
+                "was the firmware built from this checkout?"
+            )
+
+    def finish(self) -> list[Event]:
+        return self._events + self._decider.finish()
 
 
 def _compare_events(port: str, records: list[Message], events: list[Event]) -> None:
@@ -70,29 +104,17 @@ def verify(
     Raises `InputError` at the first difference. The sensor does not listen meanwhile.
     """
     with link.mode("verify begin", "verify end") as begun:
-        config = _twin_config(link.port, begun, model)
-        analyser, decider = Analyser(config), Decider(config)
+        twin = _Twin(link.port, _twin_config(link.port, begun, model))
         records: list[Message] = []
-        events: list[Event] = []
-        audio_checksum = evidence_checksum = samples = frames = 0
-        for line in _lines(blocks):
-            data = line.astype("<i2").tobytes()
-            reply = link.ask(f"verify data {encode(data)}", records.append)
-            evidence = analyser.analyse(line)
-            events += decider.decide(evidence)
-            audio_checksum = zlib.crc32(data, audio_checksum)
-            evidence_checksum = zlib.crc32(evidence.tobytes(), evidence_checksum)
-            samples, frames = samples + len(line), frames + len(evidence)
-            where = f"by {samples / RATE_HZ:.3f} s"
-            if reply["audio_checksum"] != f"{audio_checksum:08x}":
-                raise InputError(f"{link.port}: the line damaged the audio {where}; try another cable")
-            if reply["evidence_checksum"] != f"{evidence_checksum:08x}":
-                raise InputError(
-                    f"{link.port}: DIFFERENT: the evidence differs {where}; "
-                    "was the firmware built from this checkout?"
-                )
-            progress(len(line))
+        at_once = LINE_SAMPLES * (1 + begun.get("spare_lines", 0))
+        for batch in (batch for block in blocks for batch in _pieces(block, at_once)):
+            lines = [line.tobytes() for line in _pieces(batch.astype("<i2"), LINE_SAMPLES)]
+            link.send(*(f"verify data {encode(line)}" for line in lines))
+            twin.hear(batch)
+            for line in lines:
+                twin.check(line, link.reply("verify", records.append))
+            progress(len(batch))
         link.ask("verify end", records.append)
-    events += decider.finish()
+    events = twin.finish()
     _compare_events(link.port, records, events)
-    return Agreement(samples / RATE_HZ, frames, len(events), evidence_checksum)
+    return Agreement(twin.samples / RATE_HZ, twin.frames, len(events), twin.evidence_checksum)

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base64.h"
 #include "commands.h"
 #include "numbers.h"
@@ -136,9 +138,22 @@ static void end_line(ss_sensor *sensor) {
     console->line_too_long = false;
 }
 
+/* Returns how many bytes it took: up to the first that is more than a letter of the line. */
+static size_t take_letters(ss_console *console, const uint8_t *bytes, size_t size) {
+    const size_t most = (size_t)ss_least(size, SS_MAX_LINE_BYTES - console->line_size);
+    size_t count = 0;
+    while (count < most && bytes[count] > '\r' && bytes[count] != DELETE) {
+        count++;
+    }
+    memcpy((char *)console->line + console->line_size, bytes, count);
+    console->line_size += (uint32_t)count;
+    return count;
+}
+
 void ss_serial(ss_sensor *sensor, const void *bytes, size_t size) {
     ss_console *console = &sensor->console;
-    for (const char *at = bytes; size; at++, size--) {
+    const uint8_t *at = bytes, *end = at + size;
+    for (; (at += take_letters(console, at, (size_t)(end - at))) < end; at++) {
         if (*at == '\r' || *at == '\n') {
             end_line(sensor);
         } else if (*at == '\b' || *at == DELETE) {
@@ -146,7 +161,7 @@ void ss_serial(ss_sensor *sensor, const void *bytes, size_t size) {
         } else if (console->line_size == SS_MAX_LINE_BYTES) {
             console->line_too_long = true;
         } else if (*at) { /* opening a port often leaves a NUL on the line */
-            ((char *)console->line)[console->line_size++] = *at;
+            ((uint8_t *)console->line)[console->line_size++] = *at;
         }
     }
 }

@@ -154,8 +154,9 @@ class Host:
     def serve(self) -> None:
         """Take commands, and deliver what can be delivered without waiting."""
         self._woken.clear()
-        for line in self.terminal.lines() if self.terminal else ():
-            self.sensor.serial(line)
+        if self.terminal:
+            self.sensor.serial(self.terminal.typed())
+            self.terminal.flush()
         if all(self.sensor.poll() for _ in range(POLLS_AT_ONCE)):
             self._woken.set()
         if time.monotonic() - self._watched_at > WATCH_S:

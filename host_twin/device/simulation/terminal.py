@@ -1,12 +1,11 @@
 """A pseudo-terminal in the place of a board's serial port."""
 
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from queue import Empty, Full, Queue
+from queue import SimpleQueue
 from select import select
 from threading import Event, Thread
 
@@ -15,8 +14,9 @@ from host_twin.errors import InputError, SettingError
 
 WATCH_S = 0.02
 PATIENCE_S = 0.5
-MAX_WAITING_LINES = 1024
-SPARE_LINES = 64  # their replies fit in a terminal's buffer
+CHUNK_BYTES = 1 << 16
+MAX_WAITING_CHUNKS = 1024
+SPARE_LINES = 64
 
 
 class Terminal:
@@ -36,37 +36,43 @@ class Terminal:
         link.symlink_to(os.ttyname(slave))
         os.close(slave)  # so that reads fail while no terminal has it open
         os.set_blocking(self._master, False)
-        self._lines: Queue[bytes] = Queue(MAX_WAITING_LINES)
+        self._typed: SimpleQueue[bytes] = SimpleQueue()
+        self._unsent = bytearray()
         self._attached = self._blocked = False
         self._closing = Event()
         self._reader = Thread(target=self._read, daemon=True)
         self._reader.start()
 
     def close(self) -> None:
+        self.flush()
         self._closing.set()
         self._reader.join()
         self.link.unlink(missing_ok=True)
         os.close(self._master)
 
-    def lines(self) -> Iterator[bytes]:
-        """What has been typed, in whole lines, so that the host's own commands can come between them."""
-        with suppress(Empty):
-            for _ in range(self._lines.qsize()):
-                yield self._lines.get_nowait()
+    def typed(self) -> bytes:
+        """What has come, in whole lines, so that the host's own commands can come between them."""
+        return b"".join(self._typed.get() for _ in range(self._typed.qsize()))
 
     def write(self, line: bytes) -> None:
+        self._unsent += line
+        if len(self._unsent) >= CHUNK_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        rest, self._unsent = memoryview(self._unsent), bytearray()
         with suppress(OSError):
-            while line and self._attached:
+            while rest and self._attached:
                 self._blocked = not select([], [self._master], [], 0 if self._blocked else PATIENCE_S)[1]
                 if self._blocked:
                     return
-                line = line[os.write(self._master, line) :]
+                rest = rest[os.write(self._master, rest) :]
 
     def _receive(self) -> bytes | None:
         """None while no terminal is attached."""
         try:
             ready = select([self._master], [], [], WATCH_S)[0]
-            return (os.read(self._master, 1 << 16) or None) if ready else b""
+            return (os.read(self._master, CHUNK_BYTES) or None) if ready else b""
         except BlockingIOError:
             return b""
         except OSError:
@@ -80,10 +86,8 @@ class Terminal:
             if data is None:
                 self._closing.wait(WATCH_S)
                 continue
-            *lines, unfinished = re.split(rb"[\r\n]", unfinished + data)
-            unfinished = unfinished[: 2 * MAX_LINE_BYTES]
-            with suppress(Full):
-                for line in filter(None, lines):
-                    self._lines.put_nowait(line + b"\n")
-            if lines:
+            lines, end, rest = (unfinished + data).replace(b"\r", b"\n").rpartition(b"\n")
+            unfinished = rest[: 2 * MAX_LINE_BYTES]
+            if end and self._typed.qsize() < MAX_WAITING_CHUNKS:
+                self._typed.put(lines + end)
                 self._wake()
