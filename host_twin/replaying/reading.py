@@ -18,6 +18,7 @@ from host_twin.binding import ALIGN_FRAMES, FRAME_SAMPLES, HOP_SAMPLES, RATE_HZ,
 from host_twin.errors import InputError
 from host_twin.recordings import Recording, open_recording
 from host_twin.recordings.formats import without_password
+from host_twin.recordings.recording import BLOCK_SAMPLES
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -109,14 +110,29 @@ def analyser_at(seam: Seam, config: Config) -> Analyser:
     return analyser
 
 
-def _analyse_on_threads(
-    blocks: Iterable[Samples], config: Config, threads: int, seam: Seam
+def block_samples(threads: int) -> int:
+    """The block size that suits `analyse_blocks`. More threads get shorter ones, so memory stays level."""
+    return BLOCK_SAMPLES if threads == 1 else 2 * SHARED_BLOCK_SAMPLES // min(threads, MAX_THREADS_PER_FILE)
+
+
+def analyse_blocks(
+    blocks: Iterable[Samples],
+    config: Config,
+    threads: int = 1,
+    seam: Seam = FRESH,
+    warm: Analyser | None = None,
 ) -> Iterator[Analysed]:
+    """The same evidence for any blocks and threads. One thread uses `warm`, which stands at the seam."""
+    if threads == 1:
+        analyser = warm or analyser_at(seam, config)
+        yield from (Analysed(analyser.analyse(block), block) for block in blocks)
+        return
     from concurrent.futures import ThreadPoolExecutor
 
     def analyse(before: Seam, block: Samples) -> Analysed:
         return Analysed(analyser_at(before, config).analyse(block), block)
 
+    threads = min(threads, MAX_THREADS_PER_FILE)
     waiting: deque[Future[Analysed]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for block in blocks:
@@ -133,7 +149,7 @@ class Reader:
 
     def __init__(self, job: Job, seam: Seam = FRESH, threads: int = 1, folder: str = "") -> None:
         self.job, self.seam = job, seam
-        self._threads = min(threads, MAX_THREADS_PER_FILE)
+        self._threads = threads
         self._warm: tuple[Samples, Analyser] | None = None  # a seam's tail, and the analyser that heard it
         self._folder = "" if folder and folder == os.getcwd() else folder  # noqa: PTH109
 
@@ -176,9 +192,7 @@ class Reader:
         yield Opened(
             without_password(path), recording.seconds, recording.start, recording.gain_db, self.seam.position
         )
-        long = recording.seconds is None or recording.seconds * RATE_HZ > SHARED_BLOCK_SAMPLES
-        shared = long and self._threads > 1 and not recording.live
-        yield from self._analyse_shared(recording) if shared else self._analyse(recording)
+        yield from self._analyse(recording)
         self.pass_over(recording)
         problem = recording.problem and self._as_given(recording.problem, path)
         yield FileReport(
@@ -186,19 +200,17 @@ class Reader:
         )
 
     def _analyse(self, recording: Recording) -> Iterator[Analysed]:
-        config, warm = self.job.config, self._warm
-        analyser = warm[1] if warm and warm[0] is self.seam.tail else analyser_at(self.seam, config)
-        for block in recording.blocks():
-            step = Analysed(analyser.analyse(block), block)
-            self.seam = self.seam.after(block, config)
-            self._warm = self.seam.tail, analyser
-            yield step
-
-    def _analyse_shared(self, recording: Recording) -> Iterator[Analysed]:
-        """The same evidence. More threads get shorter blocks, so that memory stays level."""
-        blocks = recording.blocks(2 * SHARED_BLOCK_SAMPLES // self._threads)
-        for step in _analyse_on_threads(blocks, self.job.config, self._threads, self.seam):
-            self.seam = self.seam.after(step.samples, self.job.config)
+        long = recording.seconds is None or recording.seconds * RATE_HZ > SHARED_BLOCK_SAMPLES
+        threads = self._threads if long and not recording.live else 1
+        config, warm = self.job.config, None
+        if threads == 1:  # short files in a run would each cost a lead-in
+            kept = self._warm
+            warm = kept[1] if kept and kept[0] is self.seam.tail else analyser_at(self.seam, config)
+        for step in analyse_blocks(
+            recording.blocks(block_samples(threads)), config, threads, self.seam, warm
+        ):
+            self.seam = self.seam.after(step.samples, config)
+            self._warm = (self.seam.tail, warm) if warm else None
             yield step
 
 
