@@ -25,8 +25,8 @@ def a_weighting(hz: NDArray[np.float64]) -> NDArray[np.float64]:
     return 12194.0**4 * f2**4 / poles * 10**0.2
 
 
-def crc_nibble(value: int) -> int:
-    for _ in range(4):
+def crc(value: int, bits: int) -> int:
+    for _ in range(bits):
         value = (value >> 1) ^ (0xEDB88320 * (value & 1))
     return value
 
@@ -44,7 +44,9 @@ def source() -> str:
         "float sd_pitches_hz[]": pitches_hz,
         "uint8_t sd_harmonic_bins[][3]": np.rint(np.outer(pitches_hz, [1, 2, 3]) / 31.25).astype(int),
         "float sd_sigmoid[]": 1 / (1 + np.exp(-np.arange(-48, 50) / 4)),
-        "uint32_t sd_crc_nibbles[]": [crc_nibble(value) for value in range(16)],
+        "uint32_t sd_crc_bytes[][256]": [
+            [crc(byte, bits) for byte in range(256)] for bits in (8, 16, 24, 32)
+        ],
     }
     initialisers = {name: initialiser(values) for name, values in tables.items()}
     initialisers["sd_front_end sd_siren_front_end"] = "{" + ", ".join(map(initialiser, bands.values())) + "}"

@@ -2,11 +2,13 @@
 
 import re
 import sys
+import tomllib
 from pathlib import Path
 
 from cffi import FFI
 
 HERE = Path("host_twin/binding")
+VERSION = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]["version"]
 SHARED = Path("shared_c")
 HEADERS = [
     SHARED / "detector/include/siren_detector.h",
@@ -31,9 +33,10 @@ def declarations(header: Path) -> str:
 ffi = FFI()
 for header in HEADERS:
     ffi.cdef(declarations(header))
+ffi.cdef("static char *const VERSION;")  # importlib.metadata is slow to load
 ffi.set_source(
     "host_twin.binding._core",
-    "".join(f'#include "{header.name}"\n' for header in HEADERS),
+    f'#define VERSION "{VERSION}"\n' + "".join(f'#include "{header.name}"\n' for header in HEADERS),
     sources=[path.as_posix() for path in SOURCES],
     depends=[path.as_posix() for path in [*SHARED.rglob("*.[ch]"), *HERE.glob("*.h")]],
     include_dirs=[str(SHARED / "detector"), *sorted({str(header.parent) for header in HEADERS})],

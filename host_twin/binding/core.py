@@ -27,6 +27,7 @@ def dtype_of(ctype: Any) -> np.dtype[Any]:
     return np.dtype({"float": "float32", "_Bool": "bool"}.get(ctype.cname, ctype.cname.removesuffix("_t")))
 
 
+VERSION = text(lib.VERSION)
 EVIDENCE = dtype_of(ffi.typeof("sd_evidence"))
 STAGES = dtype_of(ffi.typeof("sd_stages"))
 VERDICT = dtype_of(ffi.typeof("sd_verdict"))

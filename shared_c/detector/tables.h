@@ -25,6 +25,7 @@ extern const float sd_pitches_hz[SD_PITCHES];
 extern const uint8_t sd_harmonic_bins[SD_PITCHES][SD_HARMONICS];
 /* From -SD_LOGIT_LIMIT to one step past SD_LOGIT_LIMIT. */
 extern const float sd_sigmoid[2 * SD_LOGIT_LIMIT / SD_SIGMOID_STEP + 2];
-extern const uint32_t sd_crc_nibbles[16];
+/* The CRC-32 of each byte, followed by up to three zeros. */
+extern const uint32_t sd_crc_bytes[4][256];
 
 #endif

@@ -5,15 +5,15 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from host_twin.binding import SETTINGS, Config, Event
+from host_twin.binding.core import VERSION
 from host_twin.binding.sensor import Sensor
 from host_twin.binding.sensor_port import Port
 from host_twin.device.simulation.clock import HostClock
@@ -60,12 +60,6 @@ def event_from_record(record: Mapping[str, Any]) -> Event:
     return Event(**fields, time=when)
 
 
-def _version() -> str:
-    with suppress(PackageNotFoundError):
-        return version("siren-twin")
-    return "source"
-
-
 class Host:
     """Owns the state folder, the links and the sensor. Use it in a `with`.
 
@@ -97,7 +91,7 @@ class Host:
             port = Port(
                 device_id=self.folder.device_id("host"),
                 board=board,
-                firmware=_version(),
+                firmware=VERSION,
                 model=config.model,
                 spool_bytes=SPOOL_BYTES,
                 max_retry_ms=MAX_RETRY_MS,
@@ -131,6 +125,8 @@ class Host:
             raise SettingError("put the sensor's token, from `station add-sensor`, in SIREN_TWIN_TOKEN")
         defaults = Config(model=self._config.model).settings
         values = {name: value for name, value in self._config.settings.items() if value != defaults[name]}
+        if stored["mqtt"] and settings.get("mqtt", stored["mqtt"]) != stored["mqtt"]:
+            settings = {"mqtt_user": None, "mqtt_password": None, **settings}  # nor a login to another broker
         if self.sensor.status["storage"] == "newer":
             raise InputError(f"{self.folder.path}: a later version of siren-twin wrote this folder")
         if calibration := self.folder.load("calibration"):
