@@ -1,9 +1,10 @@
 """Finds stored events, for a page or for export."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 from host_twin.binding import Event
 from host_twin.replaying.writers import WRITERS
@@ -14,6 +15,13 @@ DETECTIONS, EVERYTHING = "", "*"
 SEARCH_ROWS = 5_000  # one page looks at no more, so that a filter which matches nothing is quick too
 EXPORT_ROWS = 2_000
 NEVER_MS = 1 << 62
+
+_LISTED = "e.*, s.name AS sensor_name, c.name AS clip, kept, target, answer, opinion, parity"
+_PLAIN = ("file", *(name for name in EVENT_COLUMNS if name not in ("file", "clipped", "repeat")))
+_EXPORTED = (
+    "e.time_ms, e.timed, s.name, ended, clipped, repeat, coalesce(file, s.name || '/' || stream), "
+    f"{', '.join(_PLAIN[1:])}, e.id"
+)
 
 
 class Place(NamedTuple):
@@ -56,15 +64,16 @@ def _values(wanted: Filter, low: Place, high: Place) -> dict[str, Any]:
     return bounds | {name: getattr(wanted, name) for name in ("sensor", "label", "min_score", "audio")}
 
 
-def _select(db: Db, wanted: Filter, low: Place, high: Place, order: str, limit: int) -> list[Row]:
+def _select(
+    db: Db, columns: str, wanted: Filter, low: Place, high: Place, order: str, limit: int
+) -> list[Row]:
     label = {DETECTIONS: f"e.label != '{OTHER}'", EVERYTHING: "1"}.get(wanted.label, "e.label = :label")
     audio = {"": "1", "kept": "kept", "unlabelled": "kept AND answer IS NULL"}.get(
         wanted.audio, "answer = :audio"
     )
     timed = "e.timed" if wanted.first or wanted.last else "1"
     return db.execute(
-        "SELECT e.*, s.name AS sensor_name, c.name AS clip, kept, target, answer, opinion, parity "
-        "FROM events AS e LEFT JOIN clips AS c ON c.sensor = +e.sensor AND c.key = +e.key "
+        f"SELECT {columns} FROM events AS e LEFT JOIN clips AS c ON c.sensor = +e.sensor AND c.key = +e.key "
         "CROSS JOIN sensors AS s ON s.id = e.sensor "
         f"WHERE {_between(wanted)} AND {label} AND {audio} AND {timed} AND score >= :min_score "
         f"ORDER BY e.time_ms {order}, e.id {order} LIMIT {limit:d}",
@@ -84,28 +93,28 @@ def search(
         _values(wanted, start, end),
     ).fetchone()
     reached = Place(*edge) if edge else None
-    rows = _select(db, wanted, reached or start, end, "DESC", limit + 1)
+    rows = _select(db, _LISTED, wanted, reached or start, end, "DESC", limit + 1)
     if len(rows) > limit:
         return rows[:limit], Place(rows[limit - 1]["time_ms"], rows[limit - 1]["id"])
     return rows, reached
 
 
-def export(store: Store, wanted: Filter, format_: str, out: TextIO) -> Iterator[int]:
-    """Write events in order of time as `replay` would, pausing to yield the size of each batch."""
-    zone = site_zone(store.db)
+def export(store: Store, wanted: Filter, format_: str) -> Iterator[str]:
+    """Events in order of time as `replay` would print them, a batch at a time. The last batch has none.
+
+    `file` names what the seconds count from: an imported file, or a sensor's stream.
+    """
+    zone, out = site_zone(store.db), io.StringIO()
     start, end = (Place(time_ms, 0) for time_ms in wanted.span_ms(zone))
     writer = WRITERS[format_](out, several=True, extra=["sensor", "ended"] * (format_ != "table"))
-    while rows := _select(store.db, wanted, start, end, "ASC", EXPORT_ROWS):
-        for row in rows:
-            extra: dict[str, Any] = {"sensor": row["sensor_name"], "ended": bool(row["ended"])}
-            writer.write(as_event(row, zone), **({} if format_ == "table" else extra))
+    while rows := _select(store.db, _EXPORTED, wanted, start, end, "ASC", EXPORT_ROWS):
+        for time_ms, timed, sensor, ended, clipped, repeat, *plain, _ in rows:
+            values = dict(zip(_PLAIN, plain, strict=True))
+            when = from_ms(time_ms, zone) if timed else None
+            event = Event(**values, clipped=bool(clipped), repeat=bool(repeat), time=when)
+            extra: dict[str, Any] = {} if format_ == "table" else {"sensor": sensor, "ended": bool(ended)}
+            writer.write(event, **extra)
         start = Place(rows[-1]["time_ms"], rows[-1]["id"] + 1)
-        yield len(rows)
-
-
-def as_event(row: Row, zone: tzinfo) -> Event:
-    """`file` names what the seconds count from: an imported file, or a sensor's stream."""
-    values: dict[str, Any] = {name: row[name] for name in EVENT_COLUMNS}
-    values |= {"clipped": bool(row["clipped"]), "repeat": bool(row["repeat"])}
-    values["file"] = row["file"] or f"{row['sensor_name']}/{row['stream']}"
-    return Event(**values, time=from_ms(row["time_ms"], zone) if row["timed"] else None)
+        yield out.getvalue()
+        out.truncate(out.seek(0))
+    yield out.getvalue()

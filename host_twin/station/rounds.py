@@ -1,5 +1,6 @@
 """The loop's history, for its page and its commands."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from host_twin.station.store import Db, Row
@@ -9,12 +10,12 @@ from host_twin.station.store import Db, Row
 class Intake:
     """What came in before a round."""
 
-    positives: int  # labelled clips that joined the training set
-    negatives: int
-    scored: int  # negatives that a model heard
-    dropped: int
-    recorded_s: float
-    saved_s: float
+    positives: int = 0  # labelled clips that joined the training set
+    negatives: int = 0
+    scored: int = 0  # negatives that a model heard
+    dropped: int = 0
+    recorded_s: float = 0
+    saved_s: float = 0
 
     @property
     def drop_rate(self) -> float | None:
@@ -24,8 +25,9 @@ class Intake:
 def classes(db: Db) -> list[str]:
     """Those that the loop has worked on."""
     rows = db.execute(
-        "SELECT target FROM takes UNION SELECT target FROM rounds UNION SELECT target FROM enrolled "
-        "UNION SELECT target FROM examples JOIN clips ON clips.id = clip"
+        "SELECT target FROM (SELECT target FROM takes GROUP BY 1) UNION SELECT target FROM rounds "
+        "UNION SELECT target FROM enrolled "
+        "UNION SELECT target FROM examples CROSS JOIN clips ON clips.id = clip"
     )
     return [target for (target,) in rows]
 
@@ -39,17 +41,26 @@ def standing(db: Db, target: str) -> Row | None:
     return next((row for row in reversed(history(db, target)) if row["verdict"] == "promoted"), None)
 
 
+def intakes(db: Db, target: str) -> defaultdict[int | None, Intake]:
+    """By the round's id. Under None is what waits for the next round."""
+    sums: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
+    for round_id, answer, count in db.execute(
+        "SELECT round, answer, count(*) FROM clips LEFT JOIN examples ON clip = clips.id WHERE target = ? "
+        "AND answer IS NOT NULL AND answer != 'unsure' AND coalesce(side, 'training') = 'training' "
+        "GROUP BY 1, 2",
+        (target,),
+    ):
+        sums[round_id]["negatives" if answer == "no" else "positives"] += count
+    for round_id, fate, count, scored, seconds in db.execute(
+        "SELECT round, fate, count(*), count(score), total(seconds) FROM takes "
+        "WHERE target = ? GROUP BY 1, 2",
+        (target,),
+    ):
+        sums[round_id].update(scored=scored, recorded_s=seconds)
+        if fate == "dropped":
+            sums[round_id].update(dropped=count, saved_s=seconds)
+    return defaultdict(Intake, {round_id: Intake(**found) for round_id, found in sums.items()})
+
+
 def intake(db: Db, target: str, round_id: int | None) -> Intake:
-    """With None, what waits for the next round."""
-    added = db.execute(
-        "SELECT count(*) FILTER (WHERE answer IN ('yes', 'distant')), count(*) FILTER (WHERE answer = 'no') "
-        "FROM clips LEFT JOIN examples ON clip = clips.id "
-        "WHERE target = ? AND round IS ? AND coalesce(side, 'training') = 'training'",
-        (target, round_id),
-    ).fetchone()
-    taken = db.execute(
-        "SELECT count(score), count(*) FILTER (WHERE fate = 'dropped'), total(seconds), "
-        "total(seconds) FILTER (WHERE fate = 'dropped') FROM takes WHERE target = ? AND round IS ?",
-        (target, round_id),
-    ).fetchone()
-    return Intake(*added, *taken)
+    return intakes(db, target)[round_id]

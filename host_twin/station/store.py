@@ -24,6 +24,7 @@ RESERVE_BYTES = 256 << 20
 RESERVE_SHARE = 0.05
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 class Store:
@@ -157,8 +158,8 @@ def now_ms() -> int:
 
 
 def to_ms(moment: datetime) -> int:
-    return (moment - _EPOCH) // timedelta(milliseconds=1)
+    return (moment - _EPOCH) // _MILLISECOND
 
 
 def from_ms(time_ms: int, zone: tzinfo = UTC) -> datetime:
-    return (_EPOCH + timedelta(milliseconds=time_ms)).astimezone(zone)
+    return (_EPOCH + _MILLISECOND * time_ms).astimezone(zone)

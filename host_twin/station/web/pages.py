@@ -1,7 +1,5 @@
 """The pages that people look at, and their few forms."""
 
-import io
-from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal
 
@@ -101,15 +99,9 @@ def events(request: Request, choices: Annotated[EventChoices, Query()]) -> Respo
 def download(
     request: Request, format_: Literal["csv", "jsonl"], choices: Annotated[EventChoices, Query()]
 ) -> Response:
-    def batches() -> Iterator[str]:
-        out = io.StringIO()
-        for _ in listing.export(site_of(request).store, choices.filter(), format_, out):
-            yield out.getvalue()
-            out.truncate(out.seek(0))
-        yield out.getvalue()
-
+    batches = listing.export(site_of(request).store, choices.filter(), format_)
     headers = {"Content-Disposition": f'attachment; filename="events.{format_}"'}
-    return StreamingResponse(batches(), 200, headers, "text/csv" if format_ == "csv" else "application/jsonl")
+    return StreamingResponse(batches, 200, headers, "text/csv" if format_ == "csv" else "application/jsonl")
 
 
 @router.get("/label")
@@ -137,13 +129,14 @@ def loop(request: Request, target: Class = None) -> Response:
     db = site_of(request).store.db
     looped = rounds.classes(db)
     target = target or next(iter(looped), counts.DEFAULT_CLASS)
+    intakes = rounds.intakes(db, target)
     return page(
         request,
         "loop.html",
         target=target,
         looped=looped,
-        history=[(row, rounds.intake(db, target, row["id"])) for row in rounds.history(db, target)],
-        pending=rounds.intake(db, target, None),
+        history=[(row, intakes[row["id"]]) for row in rounds.history(db, target)],
+        pending=intakes[None],
         standing=rounds.standing(db, target),
         waiting=labelling.count_waiting(db, target),
     )
