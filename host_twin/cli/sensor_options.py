@@ -15,7 +15,14 @@ from host_twin.replaying.writers import WRITERS
 SECRETS = {"token": "SIREN_TWIN_TOKEN", "mqtt_password": "SIREN_TWIN_MQTT_PASSWORD"}
 
 
-def _pairs(_context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+def with_scheme(address: str | None, scheme: str) -> str | None:
+    return f"{scheme}://{address}" if address and address != "usb" and "://" not in address else address
+
+
+def assignments(
+    _context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, str]:
+    """The callback of --set."""
     pairs = [text.partition("=") for text in texts]
     if not all(sign for _, sign, _ in pairs):
         raise click.BadParameter("write NAME=VALUE")
@@ -48,7 +55,7 @@ def sensor_options(command: Callback) -> Callback:
         "chosen",
         metavar="NAME=VALUE",
         multiple=True,
-        callback=_pairs,
+        callback=assignments,
         help="A setting of the sensor, such as clips=none. Settings stay in the state folder.",
     )
     @click.option("--serial", is_flag=True, help="Open a serial port at DIR/serial, and run until stopped.")
@@ -66,7 +73,8 @@ def sensor_options(command: Callback) -> Callback:
         format: str,
         **rest: Any,
     ) -> Any:
-        given: dict[str, Any] = {"station": station, "mqtt": mqtt, "events": "all" if others else None}
+        given: dict[str, Any] = {"station": with_scheme(station, "http"), "mqtt": with_scheme(mqtt, "mqtt")}
+        given["events"] = "all" if others else None
         given |= {name: os.environ.get(variable, "").strip() or None for name, variable in SECRETS.items()}
         given |= {name: rest[name] for name in SETTINGS}  # even a default must replace what is stored
         settings = {name: value for name, value in given.items() if value is not None} | chosen

@@ -41,9 +41,8 @@ def read_tuning(path: str) -> tuple[Values, Model | None]:
     saved = read_settings(path)
     if saved.preset not in (None, "default") or saved.model == NO_MODEL:
         raise SettingError(f"{path}: a sensor runs the default preset, with a model; remove that line")
-    return {name: saved.values.get(name) for name in SETTINGS}, Model.load(
-        saved.model
-    ) if saved.model else None
+    model = Model.load(saved.model) if saved.model else None
+    return {name: saved.values.get(name) for name in SETTINGS}, model
 
 
 def configure(link: Link, values: Mapping[str, str | float | None], model: Model | None = None) -> None:

@@ -66,13 +66,12 @@ class _Twin:
         size = (frames_in(self.samples) - self.frames) * EVIDENCE.itemsize
         self.evidence_checksum = zlib.crc32(self._unchecked[:size], self.evidence_checksum)
         self._unchecked, self.frames = self._unchecked[size:], frames_in(self.samples)
+        where = f"by {self.samples / RATE_HZ:.3f} s"
         if reply["audio_checksum"] != f"{self._audio_checksum:08x}":
-            raise InputError(
-                f"{self._port}: the line damaged the audio by {self.samples / RATE_HZ:.3f} s; try another cable"
-            )
+            raise InputError(f"{self._port}: the line damaged the audio {where}; try another cable")
         if reply["evidence_checksum"] != f"{self.evidence_checksum:08x}":
             raise InputError(
-                f"{self._port}: DIFFERENT: the evidence differs by {self.samples / RATE_HZ:.3f} s; "
+                f"{self._port}: DIFFERENT: the evidence differs {where}; "
                 "was the firmware built from this checkout?"
             )
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from host_twin.station.store import Store
+
 WITHOUT_EXTRAS = """
 import shlex, sys
 from click.testing import CliRunner
@@ -39,6 +41,7 @@ def test_a_missing_extra_gives_the_line_that_installs_it(street_wav):
     for number in range(20):
         os.link(street_wav, f"{number}.wav")
     Path("clips.csv").write_text("\n".join(["path,source,is_siren", *rows]))
+    Store("station").close()
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
     output = subprocess.check_output(
         [sys.executable, "-c", WITHOUT_EXTRAS, *EXTRAS], text=True, env=environment

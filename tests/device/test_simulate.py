@@ -247,7 +247,7 @@ def test_it_waits_for_a_station_that_is_down(wav, tmp_path, station):
 
 
 def test_a_wrong_token_is_named_and_the_right_one_then_delivers_everything(wav, tmp_path, station):
-    arguments = ["simulate", wav, "--state", tmp_path / "s", "--station", station.url]
+    arguments = ["simulate", wav, "--state", tmp_path / "s", "--station", station.url.removeprefix("http://")]
     for token, status in ((None, 2), ("wrong", 1)):
         result = run(*arguments, token=token)
         assert result.exit_code == status
@@ -261,6 +261,14 @@ def test_a_stored_token_is_private_and_never_goes_to_another_station(wav, tmp_pa
     assert os.name == "nt" or (tmp_path / "s/settings.blob").stat().st_mode & 0o077 == 0
     other = run("simulate", wav, "--state", tmp_path / "s", "--station", f"{station.url}/other", token=None)
     assert other.exit_code == 2
+
+
+def test_a_stored_login_never_goes_to_another_broker(tmp_path):
+    with Host(tmp_path, "simulated", Config(), False, print, print) as host:
+        host.configure({"mqtt": "mqtt://127.0.0.1:bad", "mqtt_user": "me", "mqtt_password": "secret"})
+        for broker, kept in (("mqtt://127.0.0.1:bad", True), ("mqtt://127.0.0.1:worse", False)):
+            host.configure({"mqtt": broker})
+            assert host.sensor.settings["mqtt_password"] is kept
 
 
 def test_two_sensors_cannot_share_a_folder(wav, tmp_path):
