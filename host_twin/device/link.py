@@ -79,6 +79,8 @@ class Link:
     def __init__(self, port: str | os.PathLike[str] | None = None) -> None:
         self.port = os.fspath(port or _only_port())
         if Path(self.port).is_dir():
+            if not Path(self.port, "serial").exists():
+                raise InputError(f"{self.port}: no sensor runs on this folder; start `simulate --serial`")
             self.port = str(Path(self.port, "serial"))
         self._received = b""
         # macOS refuses a high rate on a pseudo-terminal, where rates mean nothing.

@@ -18,7 +18,7 @@ from host_twin.device.simulation.host import POLL_S, Host, event_from_record
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings.convert import quantise
 
-BLOCK_S = 0.05
+BLOCK_S = 0.1
 QUEUE_S = 60
 MAX_LOSS_SAMPLES = 2**32 - 1
 FAREWELL_S = 3

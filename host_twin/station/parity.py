@@ -1,12 +1,15 @@
 """Parity in the field: does the twin get the same bits from a clip as the sensor did?"""
 
 import zlib
+from typing import TYPE_CHECKING
 
 from host_twin.binding import Analyser, Config
 from host_twin.errors import SettingError
 from host_twin.station import alarms, clips, models
-from host_twin.station.messages import Description
 from host_twin.station.store import Db
+
+if TYPE_CHECKING:
+    from host_twin.station.messages import Description
 
 MEANINGS = {
     "same": "same bits as the twin",
@@ -24,7 +27,7 @@ _ALARMS = {
 }
 
 
-def compare(db: Db, description: Description, samples: clips.Samples) -> str:
+def compare(db: Db, description: "Description", samples: clips.Samples) -> str:
     """One of `MEANINGS`."""
     if zlib.crc32(samples.tobytes()) != int(description.audio_checksum, 16):
         return "damaged"
@@ -42,7 +45,7 @@ def compare(db: Db, description: Description, samples: clips.Samples) -> str:
     return "same" if same and len(evidence) == description.frames else "differs"
 
 
-def check(db: Db, sensor: int, clip: int, description: Description, samples: clips.Samples) -> str:
+def check(db: Db, sensor: int, clip: int, description: "Description", samples: clips.Samples) -> str:
     """Store the outcome, and raise an alarm unless all is well."""
     outcome = compare(db, description, samples)
     db.execute("UPDATE clips SET parity = ? WHERE id = ?", (outcome, clip))
@@ -58,6 +61,10 @@ def check_waiting(db: Db) -> list[str]:
     waiting = db.execute(
         "SELECT id, sensor, description FROM clips JOIN audio ON clip = id WHERE parity = 'no model'"
     ).fetchall()
+    if not waiting:
+        return []
+    from host_twin.station.messages import Description  # slow to load
+
     for sensor in {row["sensor"] for row in waiting}:
         alarms.dismiss(db, f"no model {sensor}")
     return [

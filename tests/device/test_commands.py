@@ -162,6 +162,7 @@ def test_a_token_is_not_carried_over_to_another_station(device):
 
 def test_ports_that_cannot_be_used_say_why(device, state, tmp_path, monkeypatch):
     assert "no such port" in device("status", port=tmp_path / "ttyUSB9", status=1)
+    assert "simulate --serial" in device("status", port=tmp_path, status=1)
     with Link(state):
         assert "another program" in device("status", status=1)
     monkeypatch.setattr(link_module, "BOOT_S", 0.5)

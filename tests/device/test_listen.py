@@ -58,7 +58,7 @@ def heard(tmp_path, **options):
 
 
 def test_it_finds_a_siren_at_the_cards_own_rate_and_keeps_it_for_a_station(plug_in, tmp_path):
-    plug_in(siren(), overflow_at=300)
+    plug_in(siren(), overflow_at=150)
     (event,), messages = heard(tmp_path, device="Test")
     (expected,) = detect(siren(), all=False)
     assert (event.start_s, event.end_s) == pytest.approx((expected.start_s, expected.end_s), abs=1)

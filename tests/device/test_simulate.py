@@ -271,6 +271,10 @@ def test_a_stored_login_never_goes_to_another_broker(tmp_path):
             assert host.sensor.settings["mqtt_password"] is kept
 
 
+def test_a_folder_of_recordings_is_sent_to_the_commands_that_take_one(wav, tmp_path):
+    assert "station import" in run("simulate", tmp_path, "--state", tmp_path / "s").stderr
+
+
 def test_two_sensors_cannot_share_a_folder(wav, tmp_path):
     with closing(Folder(tmp_path / "s")), pytest.raises(InputError, match="another sensor"):
         simulate(wav, tmp_path / "s")

@@ -14,7 +14,7 @@ from host_twin.errors import SettingError
 from host_twin.recordings.formats import is_url
 from host_twin.replaying import Job
 from host_twin.replaying.summary import duration
-from host_twin.station import models
+from host_twin.station import models, parity
 from host_twin.station.store import Store, site_zone
 
 
@@ -67,8 +67,6 @@ def import_(
 @with_store(create=True)
 def add_model(store: Store, file: str) -> None:
     """Keep a model that sensors run, so that their parity can be checked."""
-    from host_twin.station import parity
-
     model = Model.load(file)
     with store.write() as db:
         models.add(db, model)

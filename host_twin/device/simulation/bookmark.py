@@ -23,11 +23,7 @@ class Bookmark:
     version: int = VERSION
 
     def save(self, folder: Folder, name: str) -> None:
-        """It never passes over what could not be spooled."""
-        folder.commit()
-        folder.check()
-        folder.save(name, json.dumps(asdict(self)).encode())
-        folder.check()
+        folder.commit(name, json.dumps(asdict(self)).encode())
 
 
 def _fingerprint(path: Path) -> str:

@@ -57,7 +57,7 @@ class Folder:
         self.error: OSError | None = None
         self.changed = self.batching = False
         self._state: bytes | None = None  # not yet saved
-        self._unsynced: set[str] = set()
+        self._unsynced: set[Path] = set()
         self._unwritten: dict[str, bytearray] = {}  # a clip reaches the disk only whole
         self._spool = path / "spool"
         self._spool.mkdir(parents=True, exist_ok=True)
@@ -94,8 +94,18 @@ class Folder:
             return True
         return self._replace(name, data)
 
+    def commit(self, name: str, data: bytes) -> None:
+        """Save this blob once all that came before it is safe, or raise."""
+        state, self._state, self.changed = self._state, None, False
+        for blob, content in ((STATE, state), (name, data)):
+            self.check()
+            if content:
+                self._replace(blob, content)
+        self.check()
+
     def _replace(self, name: str, data: bytes) -> bool:
         with self._noting_failure():
+            self._sync()  # a blob may point into any file
             draft = self.path / f"{name}.draft"
             _write(draft, "wb", data)
             draft.replace(self.path / f"{name}.blob")
@@ -115,25 +125,18 @@ class Folder:
         self.changed = True
         with self._noting_failure():
             _write(self._spool / name, "ab", self._unwritten.pop(name), sync=False)
-            self._unsynced.add(name)
+            self._unsynced.add(self._spool / name)
             if not self.batching:
-                self._sync_spool()
+                self._sync()
             return True
         return False
 
-    def _sync_spool(self) -> None:
-        while self._unsynced:
-            _write(self._spool / self._unsynced.pop(), "ab")
-        _sync_folder(self._spool)
-
-    def commit(self) -> None:
-        self.changed = False
-        with self._noting_failure():
-            if self._unsynced:
-                self._sync_spool()
-            if self._state and not self.error:
-                self._replace(STATE, self._state)
-                self._state = None
+    def _sync(self) -> None:
+        if self._unsynced:
+            for path in self._unsynced:
+                _write(path, "ab")
+            _sync_folder(self._spool)
+            self._unsynced.clear()
 
     def read(self, name: str, offset: int, size: int) -> bytes | None:
         with self._noting_failure():
@@ -150,7 +153,7 @@ class Folder:
 
     def remove(self, name: str) -> None:
         self._unwritten.pop(name, None)
-        self._unsynced.discard(name)
+        self._unsynced.discard(self._spool / name)
         with self._noting_failure():
             (self._spool / name).unlink(missing_ok=True)
 
@@ -159,7 +162,9 @@ class Folder:
 
     def write_model(self, slot: int, offset: int, data: bytes) -> bool:
         with self._noting_failure():
-            _write(self.path / f"model{slot}.blob", "ab" if offset else "wb", data)
+            path = self.path / f"model{slot}.blob"
+            _write(path, "ab" if offset else "wb", data, sync=False)
+            self._unsynced.add(path)
             return True
         return False
 

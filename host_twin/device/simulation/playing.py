@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from host_twin.binding import RATE_HZ, Config, Event
 from host_twin.device.simulation.bookmark import Bookmark, find_bookmark
 from host_twin.device.simulation.host import Host, event_from_record
-from host_twin.errors import SettingError
+from host_twin.errors import InputError, SettingError
 from host_twin.recordings import Recording, open_recording
 from host_twin.recordings.formats import without_password
 from host_twin.replaying.reading import SHARED_BLOCK_SAMPLES, analyse_blocks, block_samples
@@ -157,6 +157,8 @@ def simulate(
     as possible. With `serial` (a port at `state`/serial) or `loop`, it runs until interrupted, by default in
     real time.
     """
+    if Path(path).is_dir():
+        raise InputError(f"{path}: a sensor hears one recording; `replay` and `station import` take folders")
     events: list[Event] = []
     untold: list[dict[str, Any]] = []
     speed = speed or (1 if serial or loop else None)
