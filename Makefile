@@ -16,6 +16,7 @@ demo: $(VENV)/base.stamp
 	$(BIN)/python -m host_twin synth out/street.wav --minutes 10 --seed 1
 	$(BIN)/python -m host_twin replay out/street.wav --all --plot out/street.png
 	@echo "The plot is out/street.png, and the true labels are in out/street.txt."
+	@echo "To use siren-twin in this shell, run: . $(BIN)/activate"
 
 station-demo: $(VENV)/test.stamp
 	$(BIN)/python -m tools.station_demo $(ARGS)
@@ -32,8 +33,9 @@ else
 	@$(BIN)/python -m tools.parity --compiler="$$COMPILER" --flags="$$FLAGS" --runner="$$RUNNER" $(ARGS) -- $${FILE:+"$$FILE"}
 endif
 
+# It prints Markdown, and times the commands that need PyTorch only if that is installed; see docs/speed.md.
 bench: $(VENV)/test.stamp
-	$(BIN)/python -m tools.bench $(ARGS)
+	@$(BIN)/python -m tools.bench $(ARGS)
 
 lint: $(VENV)/test.stamp
 	$(BIN)/ruff check
@@ -43,6 +45,8 @@ lint: $(VENV)/test.stamp
 	$(BIN)/mypy
 
 $(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "This needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/base.stamp: $(BUILD_INPUTS) | $(BIN)/pip

@@ -66,7 +66,7 @@ class Commands(click.Group):
             raise click.ClickException(f"{name}: {error.strerror}" if name else str(error)) from error
         except ModuleNotFoundError as error:
             extra = COMMANDS[ctx.invoked_subcommand].extra if ctx.invoked_subcommand else None
-            if extra is None:
+            if extra is None or (error.name or "").startswith("host_twin"):  # no extra builds the C
                 raise
             raise click.ClickException(
                 f"this command needs {error.name}. In the siren-twin checkout, run: "

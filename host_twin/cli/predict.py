@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from host_twin.cli.learning import format_option
 from host_twin.cli.terminal import say
 from host_twin.recordings import find_recordings
 from host_twin.replaying.writers import printable
@@ -14,11 +15,9 @@ from host_twin.replaying.writers import printable
 @click.command("predict", context_settings={"show_default": True})
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
-    "--study", type=click.Path(path_type=Path), metavar="DIR", default="out/study", help="Its --out."
+    "--study", type=click.Path(path_type=Path), metavar="DIR", default="out/study", help="A study's --out."
 )
-@click.option(
-    "--format", "format_", type=click.Choice(["table", "jsonl"], case_sensitive=False), default="table"
-)
+@format_option("jsonl")
 def command(paths: tuple[str, ...], study: Path, format_: str) -> None:
     """Give each recording's class for every target of a study."""
     from host_twin.study.saved import load_model
@@ -29,11 +28,8 @@ def command(paths: tuple[str, ...], study: Path, format_: str) -> None:
             failed = True
             say(found.problem)
         if found.classes and format_ == "jsonl":
-            click.echo(
-                json.dumps(
-                    {"file": found.file, "classes": found.classes, "probabilities": found.probabilities}
-                )
-            )
+            fields = ("file", "classes", "probabilities")
+            click.echo(json.dumps({name: getattr(found, name) for name in fields}))
         elif found.classes:
             cells = [
                 f"{key}: {name} ({found.probabilities[key][name]:.2f})" for key, name in found.classes.items()

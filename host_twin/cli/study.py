@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from host_twin.cli.learning import listed, prepare_folder, progress
+from host_twin.cli.learning import format_option, listed, prepare_folder, progress
 from host_twin.cli.options import jobs_option
 from host_twin.cli.terminal import say
 from host_twin.errors import InputError
@@ -45,21 +45,29 @@ from host_twin.errors import InputError
     metavar="N",
     help="Pass each source through one of N simulated microphones, and hold out by those too.",
 )
-@click.option(
-    "--format", "format_", type=click.Choice(["table", "json"], case_sensitive=False), default="table"
-)
+@format_option("json")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     default="out/study",
     help="Where the plot, the tables and the model go.",
 )
-@click.option("--folds", type=click.IntRange(2, 100), default=5)
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    metavar="N",
+    default=5,
+    help="For random windows, and many groups.",
+)
 @click.option(
     "--windows-per-clip", type=click.IntRange(1, 10_000), default=20, help="The most, evenly spread."
 )
-@click.option("--epochs", type=click.IntRange(1, 10_000), default=12)
-@click.option("--seed", type=click.IntRange(0, 2**31), default=0)
+@click.option(
+    "--epochs", type=click.IntRange(1, 10_000), metavar="N", default=12, help="Passes over the data."
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**31), metavar="N", default=0, help="For the splits and weights."
+)
 @jobs_option
 def command(
     manifest: Path,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from host_twin.cli.learning import prepare_folder, progress
+from host_twin.cli.learning import format_option, prepare_folder, progress
 from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
 from host_twin.recordings.tables import spreadsheet_safe
@@ -31,9 +31,7 @@ Load = Callable[[], "Tagger"]  # called once everything quicker has been checked
 @click.argument("paths", metavar="PATH...", nargs=-1)
 @click.option("--head", type=_PATH, metavar="DIR", required=True, help="A folder with head_weights.bin.")
 @click.option("--backbone", metavar="NAME", help="A hub name or a folder.  [default: the head's own]")
-@click.option(
-    "--format", "format_", type=click.Choice(["table", "jsonl", "csv"], case_sensitive=False), default="table"
-)
+@format_option("jsonl", "csv")
 @click.option("--manifest", type=_PATH, help="Tag its clips, and add a column tag_CLASS for each class.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Where that manifest goes.")
 @click.option("--station", type=_PATH, metavar="DIR", help="Name a station's clips, and order its queue.")

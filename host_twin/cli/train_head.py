@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from host_twin.cli.learning import listed, prepare_folder, progress
+from host_twin.cli.learning import format_option, listed, prepare_folder, progress
 from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
 from host_twin.evaluation.summary import percent, table_text
@@ -48,12 +48,16 @@ if TYPE_CHECKING:
     help="Distil a class from this column of probabilities.",
 )
 @click.option("--alpha", type=click.FloatRange(0, 1), default=0.5, help="The teacher's share of the loss.")
-@click.option("--temperature", type=click.FloatRange(1, 100), default=4.0)
-@click.option("--epochs", type=click.IntRange(1, 10_000), default=12)
-@click.option("--seed", type=click.IntRange(0, 2**31), default=0)
 @click.option(
-    "--format", "format_", type=click.Choice(["table", "json"], case_sensitive=False), default="table"
+    "--temperature", type=click.FloatRange(1, 100), default=4.0, help="How far logits are softened."
 )
+@click.option(
+    "--epochs", type=click.IntRange(1, 10_000), metavar="N", default=12, help="Passes over the data."
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**31), metavar="N", default=0, help="For the splits and weights."
+)
+@format_option("json")
 def command(
     manifest: Path,
     out: Path,

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from host_twin.errors import InputError
+from host_twin.files import replacing
 from host_twin.tagging.windows import Floats
 
 VERSION = 1
@@ -71,14 +72,9 @@ def write_head(head: Head, folder: Path) -> None:
         "probe": list(head.probe),
     }
     folder.mkdir(parents=True, exist_ok=True)
-    contents = {
-        WEIGHTS_FILE: b"".join(array.astype("<f4").tobytes() for array in head.arrays),
-        SETTINGS_FILE: json.dumps(settings, indent=2).encode() + b"\n",
-    }
-    for name, content in contents.items():
-        (folder / f"{name}.part").write_bytes(content)
-    for name in contents:
-        (folder / f"{name}.part").replace(folder / name)
+    with replacing(folder / SETTINGS_FILE) as described, replacing(folder / WEIGHTS_FILE) as weights:
+        described.write_text(json.dumps(settings, indent=2) + "\n", "utf-8")
+        weights.write_bytes(b"".join(array.astype("<f4").tobytes() for array in head.arrays))
 
 
 def read_head(folder: Path, bare_inputs: int = PUBLISHED_INPUTS) -> Head:

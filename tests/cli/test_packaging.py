@@ -34,11 +34,13 @@ def checkout(tmp_path_factory):
 def source(kind, checkout, out):
     if kind == "git":
         return f"git+{checkout.as_uri()}"
-    run(sys.executable, "-m", "build", "--no-isolation", f"--{kind}", "--outdir", out, checkout)
+    if kind == "folder":
+        return checkout
+    run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "--outdir", out, checkout)
     return next(out.iterdir())
 
 
-@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
+@pytest.mark.parametrize("kind", ["folder", "sdist", "git"])
 def test_an_installed_package_replays(kind, checkout, tmp_path, run_replay):
     home = tmp_path / "venv"
     venv.create(home, symlinks=True)
@@ -51,9 +53,11 @@ def test_an_installed_package_replays(kind, checkout, tmp_path, run_replay):
 
     assert run(python, "-c", "import host_twin; print(host_twin.__file__)").startswith(str(packages))
     assert run(home / "bin" / "siren-twin", "replay", "street.wav") == run_replay("street.wav").stdout
+    if kind == "folder":  # there, Python finds the checkout's package before the installed one
+        assert "PATH" in run(python, "-m", "host_twin", "replay", "--help", cwd=checkout)
     needed = {
         path.relative_to(checkout)
         for path in (checkout / "host_twin").rglob("*")
-        if path.is_file() and path.suffix not in (".c", ".h", ".pyc")
+        if path.is_file() and path.suffix not in (".c", ".h", ".pyc", ".so")
     }
     assert not {path for path in needed if not (packages / path).exists()}

@@ -134,6 +134,15 @@ def test_synth_names_what_is_wrong_and_writes_nothing(tmp_path, name, options, s
     assert not list(tmp_path.iterdir())
 
 
+def test_synth_replaces_its_own_stray_labels_but_not_those_of_another_recording(tmp_path):
+    for _ in range(2):
+        assert synth(tmp_path / "day.wav", "--minutes", 1).exit_code == 0
+        (tmp_path / "day.wav").unlink()
+    (tmp_path / "day.txt").write_text("1.5\t9.0\tsiren\n")
+    assert "day.txt is some other file" in synth(tmp_path / "day.wav", "--minutes", 1).stderr
+    assert (tmp_path / "day.txt").read_text() == "1.5\t9.0\tsiren\n"
+
+
 def test_an_interrupted_run_keeps_the_earlier_file(tmp_path):
     def interrupt(_):
         raise KeyboardInterrupt

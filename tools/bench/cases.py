@@ -114,7 +114,7 @@ RECORDINGS = [
         "synth street.wav --minutes {minutes}",
         Floor("writing white noise", "floor noise {size}"),
         {"1 min": 60, "100 min": 6000},
-        "Each sound is filtered, moved and reverberated",
+        "Loading SciPy's FFT takes a fixed time, and NumPy's is several times slower in float32",
     ),
 ]
 
@@ -221,7 +221,7 @@ LEARNING = [
         "`study`, two folds",
         f"study {MANIFEST} --folds 2",
         Floor("its features and models", "floor study @clips"),
-        FEW_CLIPS,
+        {"12 clips": 12, "60 clips": 60},  # with 8 sources or fewer, each would be a fold
     ),
     Case(
         "`predict`",

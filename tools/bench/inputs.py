@@ -65,7 +65,7 @@ MAKERS: dict[str, Callable[[Path, int], object] | str] = {
     "head": "train-head @clips/manifest.csv --backbone @ced --out {path}",
 }
 STATIONS = ("history", "imported", "labelled")  # commands change them, so each run gets a copy
-FIXED_SIZES = {"study": 6, "head": 6, "ced": 0}  # no larger for a larger job
+FIXED_SIZES = {"study": 12, "head": 6, "ced": 0}  # no larger for a larger job
 
 
 @dataclass(frozen=True)
