@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ MAX_CLASSES = 200
 Texts = NDArray[np.str_]
 Indices = NDArray[np.intp]
 
-_UNKNOWN = ("", "n/a", "#n/a", "na")
+_UNKNOWN = re.compile(r"|#?n/?a|nan|#\S+[!?]", re.IGNORECASE)  # the last is a spreadsheet's error
 _WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]00?$")
 
 
@@ -100,8 +101,8 @@ def with_microphones(clips: Items, count: int, seed: int) -> Items:
 
 def _values(rows: Sequence[Row], name: str) -> Texts:
     """Cells without their differences of spelling: case, spaces, 20.0 for 20, and 1 or TRUE beside yes."""
-    cells = [_WHOLE_NUMBER.sub(r"\1", " ".join(row.text(name).casefold().split())) for row in rows]
-    values = ["" if cell in _UNKNOWN else cell for cell in cells]
+    cells = [" ".join(unicodedata.normalize("NFKC", row.text(name)).casefold().split()) for row in rows]
+    values = ["" if _UNKNOWN.fullmatch(cell) else _WHOLE_NUMBER.sub(r"\1", cell) for cell in cells]
     if len(examples := {value: row for value, row in zip(values, rows, strict=True) if value}) > 2:
         with suppress(InputError):
             flags = {value: "yes" if row.flag(name) else "no" for value, row in examples.items()}
@@ -114,5 +115,5 @@ def _classes(rows: Sequence[Row], target: Target) -> Texts:
         return _values(rows, target.column)
     cells = [row.text(target.column) for row in rows]
     return np.array(
-        ["" if cell.casefold() in _UNKNOWN else "yes" if target.found_in(cell) else "no" for cell in cells]
+        ["" if _UNKNOWN.fullmatch(cell) else "yes" if target.found_in(cell) else "no" for cell in cells]
     )

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.special import expit
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -109,7 +108,8 @@ def _learn(examples: Examples, clips: Sequence[Tensor], recipe: Recipe) -> list[
     positive_weight = ((truth == 0).sum(0).clamp(min=1) / (truth == 1).sum(0).clamp(min=1)).sqrt()
 
     def batch_loss(rng: Generator) -> Tensor:
-        rows = torch.from_numpy(rng.integers(len(clips), size=BATCH_CLIPS))
+        few = len(clips) < BATCH_CLIPS
+        rows = torch.arange(len(clips)) if few else torch.tensor(rng.integers(len(clips), size=BATCH_CLIPS))
         stretches = [_stretch(clips[row], rng) for row in rows.tolist()]
         by_window = head_logits(arrays, torch.cat(stretches), DROPOUT)
         by_clip = by_window.split([len(each) for each in stretches])  # type: ignore[no-untyped-call]
@@ -155,4 +155,5 @@ def _report(examples: Examples, at: int, logits: Numbers, folds: Sequence[splits
         found[fold.test] = logits[fold.test] >= best_cut(truth[others], logits[others])
     truth, found = truth[known], found[known]
     figures = metrics.recall(truth, found), metrics.recall(~truth, found), metrics.f1(truth, found)
-    return ClassReport(name, *counts, float(expit(best_cut(truth, logits[known]))), *figures)
+    cut = torch.tensor(best_cut(truth, logits[known]), dtype=torch.float64)
+    return ClassReport(name, *counts, float(cut.sigmoid()), *figures)

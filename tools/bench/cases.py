@@ -235,7 +235,7 @@ LEARNING = [
         f"train-head {MANIFEST} --backbone @ced --out head",
         BACKBONE,
         FEW_CLIPS,
-        "It also trains six heads: one for each fold, and the one that is saved",
+        "It also loads PyTorch's optimisers, and trains six heads: one for each fold, and the one saved",
     ),
 ]
 
