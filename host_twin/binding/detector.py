@@ -14,15 +14,22 @@ from host_twin.errors import SettingError
 
 Records = NDArray[np.void]
 PUSH_SAMPLES = 1 << 20  # a long array is analysed in pieces, so that its evidence stays in the cache
+GATHER_SAMPLES = 1 << 12  # shorter pieces are gathered: one frame would leave the vector lanes empty
+_INT16 = np.dtype(np.int16)
 
 
-def _checked(samples: NDArray[np.int16]) -> NDArray[np.int16]:
-    if not isinstance(samples, np.ndarray) or samples.dtype != np.int16 or samples.ndim != 1:
+def _check(samples: NDArray[np.int16]) -> None:
+    if not isinstance(samples, np.ndarray) or samples.dtype != _INT16 or samples.ndim != 1:
         found = (
             f"{samples.dtype} {samples.shape}" if isinstance(samples, np.ndarray) else type(samples).__name__
         )
         raise TypeError(f"samples must be a one-dimensional int16 array at 16 kHz, not {found}")
-    return samples if samples.flags.c_contiguous and samples.flags.aligned else samples.copy()
+
+
+def _in_c(samples: NDArray[np.int16]) -> Any:
+    _check(samples)
+    usable = samples.flags.c_contiguous and samples.flags.aligned
+    return ffi.from_buffer("int16_t[]", samples if usable else samples.copy())
 
 
 class Analyser:
@@ -37,19 +44,19 @@ class Analyser:
         self._analyse = getattr(lib, f"sd_analyse_{lanes}") if lanes else lib.sd_analyse
 
     def analyse(self, samples: NDArray[np.int16]) -> Records:
-        return self._run(_checked(samples), ffi.NULL)
+        return self._run(_in_c(samples), ffi.NULL)
 
     def stages(self, samples: NDArray[np.int16]) -> tuple[Records, Records]:
         """The evidence, and each frame's inner stages."""
-        samples = _checked(samples)
-        stages = np.empty(len(samples) // HOP_SAMPLES + 1, STAGES)
-        evidence = self._run(samples, ffi.from_buffer("sd_stages[]", stages))
+        source = _in_c(samples)
+        stages = np.empty(len(source) // HOP_SAMPLES + 1, STAGES)
+        evidence = self._run(source, ffi.from_buffer("sd_stages[]", stages))
         return evidence, stages[: len(evidence)]
 
-    def _run(self, samples: NDArray[np.int16], stages: Any) -> Records:
-        evidence = np.empty(len(samples) // HOP_SAMPLES + 1, EVIDENCE)
-        source, target = ffi.from_buffer("int16_t[]", samples), ffi.from_buffer("sd_evidence[]", evidence)
-        return evidence[: self._analyse(self.c, self.config.c, source, len(samples), target, stages)]
+    def _run(self, source: Any, stages: Any) -> Records:
+        evidence = np.empty(len(source) // HOP_SAMPLES + 1, EVIDENCE)
+        target = ffi.from_buffer("sd_evidence[]", evidence)
+        return evidence[: self._analyse(self.c, self.config.c, source, len(source), target, stages)]
 
 
 class Decider:
@@ -71,14 +78,16 @@ class Decider:
         target = (
             None if verdicts is None else ffi.from_buffer("sd_verdict[]", verdicts, require_writable=True)
         )
+        return self._run(frames, len(evidence), target)
+
+    def _run(self, frames: Any, count: int, verdicts: Any = None) -> list[Event]:
         events: list[Event] = []
         done = 0
-        while done < len(evidence):
-            rest = ffi.NULL if target is None else target + done
-            done += lib.sd_decide(
-                self.c, self.config.c, frames + done, len(evidence) - done, self._events, rest
-            )
-            events += self._ended()
+        while done < count:
+            rest = ffi.NULL if verdicts is None else verdicts + done
+            done += lib.sd_decide(self.c, self.config.c, frames + done, count - done, self._events, rest)
+            if self._events.count:
+                events += self._ended()
         return events
 
     def finish(self) -> list[Event]:
@@ -124,17 +133,33 @@ class Detector:
         self._all = all
         self._analyser = Analyser(self.config)
         self._decider = Decider(self.config)
+        self._gathered = bytearray()
 
     def push(self, samples: NDArray[np.int16]) -> list[Event]:
-        """The events that these samples bring to an end."""
-        events: list[Event] = []
-        for start in range(0, len(_checked(samples)), PUSH_SAMPLES):
-            events += self._decider.decide(self._analyser.analyse(samples[start : start + PUSH_SAMPLES]))
-        return self._wanted(events)
+        """The events that have ended. Pieces shorter than 256 ms wait until they add up to that."""
+        _check(samples)
+        if len(samples) >= GATHER_SAMPLES:
+            return self._wanted(self._hear_gathered() + self._hear(_in_c(samples)))
+        self._gathered += samples.tobytes()
+        return self._wanted(self._hear_gathered()) if len(self._gathered) >= 2 * GATHER_SAMPLES else []
 
     def flush(self) -> list[Event]:
         """The events still open when the stream ends. Later samples count on from the same clock."""
-        return self._wanted(self._decider.finish())
+        return self._wanted(self._hear_gathered() + self._decider.finish())
+
+    def _hear_gathered(self) -> list[Event]:
+        gathered, self._gathered = self._gathered, bytearray()
+        return self._hear(ffi.from_buffer("int16_t[]", gathered)) if gathered else []
+
+    def _hear(self, source: Any) -> list[Event]:
+        """It stays with C's arrays, since making NumPy's costs as much as analysing four frames."""
+        events: list[Event] = []
+        frames = ffi.new("sd_evidence[]", min(len(source), PUSH_SAMPLES) // HOP_SAMPLES + 1)
+        for start in range(0, len(source), PUSH_SAMPLES):
+            size = min(len(source) - start, PUSH_SAMPLES)
+            count = lib.sd_analyse(self._analyser.c, self.config.c, source + start, size, frames, ffi.NULL)
+            events += self._decider._run(frames, count)
+        return events
 
     def _wanted(self, events: list[Event]) -> list[Event]:
         return [event for event in events if self._all or event.label != "other"]

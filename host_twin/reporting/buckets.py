@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ GROUPINGS: tuple[Grouping, ...] = ("total", "period", "hour", "date", "date_hour
 PERIODS = {"day": range(7, 19), "evening": range(19, 23), "night": (23, *range(7))}
 CONFIDENCE = 0.95
 
+_NEWTON_STEPS = 12
 _EPOCH = date(1970, 1, 1)
 _SLOTS_PER_DAY = 86_400 // SLOT_S
 _PERIOD_OF_HOUR = np.array(
@@ -108,10 +110,25 @@ def _offsets_s(numbers: Integers, zone: tzinfo | None) -> Integers:
 
 def _poisson_interval(counts: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Garwood's exact interval for the mean of a Poisson count."""
-    from scipy.special import gammaincinv
-
+    distinct, index = np.unique(counts.astype(np.int64), return_inverse=True)
     tail = (1 - CONFIDENCE) / 2
-    return np.where(counts > 0, gammaincinv(counts, tail), 0.0), gammaincinv(counts + 1, 1 - tail)
+    low = np.array([_poisson_mean(count - 1, 1 - tail) if count else 0.0 for count in distinct.tolist()])
+    return low[index], np.array([_poisson_mean(count, tail) for count in distinct.tolist()])[index]
+
+
+@lru_cache(maxsize=4096)
+def _poisson_mean(most: int, chance: float) -> float:
+    """The mean with that chance of a count up to `most`, by Newton's method.
+
+    SciPy has it, but takes longer to load than an hour of audio takes to replay.
+    """
+    counts = np.arange(most, max(0, most - 12 * math.isqrt(most) - 30), -1)  # lower ones add nothing
+    mean = most + 1.0
+    for _ in range(_NEWTON_STEPS):
+        exactly = math.exp(most * math.log(mean) - mean - math.lgamma(most + 1))
+        up_to = exactly * (1 + float(np.cumprod(counts / mean).sum()))
+        mean = max(mean / 2, mean + (up_to - chance) / exactly)
+    return mean
 
 
 def _optional(values: NDArray[np.float64]) -> list[float | None]:

@@ -45,8 +45,8 @@ SD_INLINE void butterfly(vfloat *fft, int span, int turn, bool turning) {
     put_turned(fft, 3 * span, a_c.re - b_d.im, a_c.im + b_d.re, 3 * turn, turning);
 }
 
-SD_INLINE void radix4_pass(vfloat *fft, int span) {
-    for (int group = 0; group < SD_FFT_POINTS; group += 4 * span) {
+SD_INLINE void radix4_pass(vfloat *fft, int points, int span) {
+    for (int group = 0; group < points; group += 4 * span) {
         butterfly(fft + 2 * group, span, 0, false);
         for (int i = 1; i < span; i++) {
             butterfly(fft + 2 * (group + i), span, i * (SD_FRAME_SAMPLES / 4 / span), true);
@@ -77,9 +77,11 @@ static void untangle(const vfloat *fft, vfloat *power) {
 void sd_spectrum(const int16_t *const *hops, vfloat *fft, vfloat *power) {
     load_hop(hops, sd_window, fft);
     load_hop(hops + 1, sd_window + SD_HOP_SAMPLES, fft + SD_HOP_SAMPLES);
-    radix4_pass(fft, 64);
-    radix4_pass(fft, 16);
-    radix4_pass(fft, 4);
-    radix4_pass(fft, 1);
+    radix4_pass(fft, SD_FFT_POINTS, 64);
+    radix4_pass(fft, SD_FFT_POINTS, 16);
+    for (int first = 0; first < SD_FFT_POINTS; first += 16) { /* so few points stay in registers */
+        radix4_pass(fft + 2 * first, 16, 4);
+        radix4_pass(fft + 2 * first, 16, 1);
+    }
     untangle(fft, power);
 }

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+from scipy.special import gammaincinv
 
 from host_twin.reporting import SLOT_S, Slot, output, plot, summarise
 from host_twin.reporting.survey import Survey, recorder_name
@@ -147,3 +148,11 @@ def test_the_calendar_shows_only_recorded_hours():
     figure.savefig(io.BytesIO(), dpi=20)
     rates = figure.axes[0].images[0].get_array()
     assert (np.argwhere(~rates.mask).tolist(), rates.compressed().tolist()) == ([[8, 0], [23, 2]], [2, 0])
+
+
+def test_the_interval_is_the_gamma_quantile_for_any_count():
+    counts = np.array([*range(300), 1000, 54_321, 10**7])
+    slots = [Slot(96 * day, int(count), recorded_s=3600) for day, count in enumerate(counts)]
+    found = [(bucket.per_hour_low, bucket.per_hour_high) for bucket in summarise(slots, UTC, "date")]
+    expected = np.nan_to_num([gammaincinv(counts, 0.025), gammaincinv(counts + 1, 0.975)])
+    np.testing.assert_allclose(np.transpose(found), expected, rtol=1e-9)
