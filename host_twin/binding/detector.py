@@ -100,12 +100,16 @@ class Decider:
         return [event_from_c(event, self.config) for event in found if event.ended]
 
 
-def highest_score(config: Config, samples: NDArray[np.int16]) -> float:
-    """A clip's score: the highest that a fresh detector reaches on it."""
-    evidence = Analyser(config).analyse(samples)
+def scores_of(config: Config, evidence: Records) -> NDArray[np.float32]:
+    """The score that a fresh decider gives each frame."""
     verdicts = np.empty(len(evidence), VERDICT)
     Decider(config).decide(evidence, verdicts)
-    return float(verdicts["score"].max(initial=0))
+    return verdicts["score"]
+
+
+def highest_score(config: Config, samples: NDArray[np.int16]) -> float:
+    """A clip's score: the highest that a fresh detector reaches on it."""
+    return float(scores_of(config, Analyser(config).analyse(samples)).max(initial=0))
 
 
 class Detector:

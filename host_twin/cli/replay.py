@@ -132,8 +132,7 @@ def _savers(request: Request, several: bool, stack: ExitStack) -> Iterable[Watch
 
 def _plotter(request: Request, path: Path, watchers: list[Watcher]) -> Callable[[Summary], None]:
     from host_twin.replaying.excerpts import Excerpts
-    from host_twin.replaying.overview import Overview
-    from host_twin.replaying.plot import save_plot
+    from host_twin.replaying.plot import Overview, save_plot
 
     overview = Overview()
     watchers.append(overview)

@@ -129,8 +129,7 @@ def evaluate(
     """Run a detector over every recording. One that cannot be read is a problem, and the rest go on."""
 
     def score(recording: Labelled, threads: int) -> list[Case]:
-        (heard,) = listen(recording.path, [config], threads=threads, lead_in=lead_in)
-        return cases_of(recording, heard, bar)
+        return cases_of(recording, listen(recording.path, config, threads=threads, lead_in=lead_in), bar)
 
     gathered = _gather(truth, each_recording(score, truth.recordings, jobs), progress)
     name = describe(config) + (", after a lead-in" if lead_in else "")

@@ -1,11 +1,10 @@
 """Chooses settings on some days of labelled audio, and reports how they do on the others."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import chain, product, takewhile
+from itertools import chain, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +13,15 @@ from host_twin.binding import SETTINGS, Config
 from host_twin.errors import InputError, SettingError
 from host_twin.evaluation import metrics, splits
 from host_twin.evaluation.bar import Bar
-from host_twin.evaluation.cases import Case, Heard, cases_of, judged_cases
+from host_twin.evaluation.candidates import Candidates
+from host_twin.evaluation.cases import Case, cases_of, judged_cases
 from host_twin.evaluation.figures import Figures, figures_of
 from host_twin.evaluation.judging import DEFAULT_BAR, Progress
-from host_twin.evaluation.listening import Result, each_recording, listen
+from host_twin.evaluation.listening import Result, each_recording
 from host_twin.evaluation.manifest import require_files
 from host_twin.evaluation.truth import Labelled, Truth
 from host_twin.recordings import open_recording
+from host_twin.recordings.dates import DateReader
 
 MAX_CANDIDATES = 5000
 
@@ -33,7 +34,6 @@ DEFAULT_GRIDS: dict[str, Grid] = {
     "v3": {"threshold": _THRESHOLDS, "loud_margin_db": (4, 7, 10), "loud_min_active_s": (1.5, 3)},
 }
 _DAY_COLUMNS = ("date", "day")
-_ANALYSIS_SETTINGS = [name for name in SETTINGS if name.startswith("sweep_")]
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,19 @@ def tune(
     candidates = _candidates(config, grid)
     chosen_on, held_out, description = _split(truth.recordings, share)
 
+    everyone = Candidates(candidates)
+
     def count(recording: Labelled, threads: int) -> Counts:
-        heard = _listen_to_all(recording, candidates, threads)
-        return np.array([_counts(judged_cases(recording, one, bar)) for one in heard])
+        heard = everyone.listen(recording.path, threads)
+        counts = {one: _counts(judged_cases(recording, one, bar)) for one in set(heard)}
+        return np.array([counts[one] for one in heard])
 
     f1 = _f1(sum(_strictly(each_recording(count, chosen_on, jobs), progress), np.zeros(3, np.int64)))
     best = int(np.argmax(np.nan_to_num(f1)))
+    finalists = Candidates([config, candidates[best]])
 
     def compare(recording: Labelled, threads: int) -> list[list[Case]]:
-        heard = _listen_to_all(recording, [config, candidates[best]], threads)
+        heard = finalists.listen(recording.path, threads)
         return [[case for case in cases_of(recording, one, bar) if not case.aside] for one in heard]
 
     before, after = zip(*_strictly(each_recording(compare, held_out, jobs), progress), strict=True)
@@ -113,20 +117,6 @@ def _candidates(config: Config, grid: Grid) -> list[Config]:
     ]
 
 
-def _listen_to_all(recording: Labelled, configs: Sequence[Config], threads: int) -> list[Heard]:
-    """Only the sweep score's own settings change the evidence, so the rest share one analysis."""
-    sharing = defaultdict(list)
-    for index, config in enumerate(configs):
-        sharing[tuple(getattr(config.c.settings, name) for name in _ANALYSIS_SETTINGS)].append(index)
-    heard: dict[int, Heard] = {}
-    for indices in sharing.values():
-        group = [configs[index] for index in indices]
-        heard.update(
-            zip(indices, listen(recording.path, group, threads=threads, keep_scores=False), strict=True)
-        )
-    return [heard[index] for index in range(len(configs))]
-
-
 def _strictly(results: Iterable[Result | InputError], progress: Progress) -> Iterator[Result]:
     for result in results:
         if isinstance(result, InputError):
@@ -156,9 +146,9 @@ def _gain(before: Sequence[list[Case]], after: Sequence[list[Case]], sources: li
 def _split(recordings: Sequence[Labelled], share: float) -> tuple[list[Labelled], list[Labelled], str]:
     """The last days, or whole sources if there are not two known days."""
     require_files("labelled recordings", recordings)
-    known = [day for day in takewhile(bool, map(_day, recordings)) if day]
-    if len(known) == len(recordings) and len({day.date() for day in known}) > 1:
-        split = splits.by_day(known, share)
+    days = _days(recordings)
+    if days and len({day.date() for day in days}) > 1:
+        split = splits.by_day(days, share)
         description = f"the days {split.name}"
     else:
         sources = [recording.source for recording in recordings]
@@ -177,13 +167,20 @@ def _has_positives(recording: Labelled) -> bool:
     return recording.positive or any(label.positive for label in recording.labels or ())
 
 
-def _day(recording: Labelled) -> datetime | None:
-    """From the manifest, or else from the recorder's clock."""
-    for column in _DAY_COLUMNS:
-        if recording.row and (text := recording.row.text(column)):
+def _days(recordings: Sequence[Labelled]) -> list[datetime] | None:
+    """From the manifest, or else from the recorders' clocks. None if any is unknown."""
+    rows = [recording.row for recording in recordings]
+    texts = [next(filter(None, map(row.text, _DAY_COLUMNS)), "") if row else "" for row in rows]
+    dates, days = DateReader(texts), []
+    for recording, text in zip(recordings, texts, strict=True):
+        if recording.row and text:
             try:
-                return datetime.fromisoformat(text)
+                days.append(dates.read(text))
             except ValueError:
-                raise recording.row.error(f"{column} is {text!r}: write it like 2026-05-17") from None
-    with open_recording(recording.path, recorder_tz=UTC) as audio:
-        return audio.start
+                raise recording.row.error(f"the day {text!r} is unclear: write it like 2026-05-17") from None
+            continue
+        with open_recording(recording.path, recorder_tz=UTC) as audio:
+            if audio.start is None:
+                return None
+            days.append(audio.start)
+    return days

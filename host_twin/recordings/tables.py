@@ -113,7 +113,7 @@ class Row:
         text = self.text(column)
         if text in _BLANKS and default is not InputError:
             return default  # type: ignore[return-value]
-        value = _FLAGS.get(re.sub(r"[.,]0*$", "", text.casefold()))
+        value = _FLAGS.get(re.sub(r"([.,]0*)?(e\+00)?$", "", text.casefold()))
         if value is None:
             raise self.error(f"{column} is {repr(text) if text else 'empty'}: write 1 or 0, or yes or no")
         return value

@@ -1,9 +1,8 @@
 """Reads a log of levels: a trace, or what a sound level meter saved."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, time, tzinfo
+from datetime import UTC, datetime, tzinfo
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host_twin.recordings import clock
+from host_twin.recordings.dates import DateReader, time_of_day
 from host_twin.recordings.tables import Row, read_table
 from host_twin.replaying.trace import HEADER
 
@@ -26,7 +26,6 @@ _ALIASES = {
     **dict.fromkeys(("level", "db", "dbfs", "dba", "db_a", "spl", "db_spl", "level_dbfs"), "level_db"),
     **dict.fromkeys(("level_dba", "level_db_a", "leq", "laeq", "laeq_db", "laf"), "level_db"),
 }
-_DATE_LAYOUTS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y")
 
 
 class Readings(NamedTuple):
@@ -44,7 +43,7 @@ class LevelLog:
         self._origin_s: float | None = None
         self._last_s = -np.inf
         self._finished = False
-        self._date_layouts: tuple[str, ...] = _DATE_LAYOUTS
+        self._dates = DateReader()
 
     def __iter__(self) -> Iterator[Readings]:
         done = 0
@@ -102,11 +101,11 @@ class LevelLog:
 
     def _clock(self, row: Row, text: str) -> tuple[float, str]:
         with suppress(ValueError):
-            at = _time_of_day(text)
+            at = time_of_day(text)
             if text.count(":") == 2:
                 return at.hour * 3600 + at.minute * 60 + at.second + at.microsecond / 1e6, "of day"
         try:
-            moment = clock.fix_offset(self._moment(text), self._zone)
+            moment = clock.fix_offset(self._dates.read(text), self._zone)
         except clock.UnclearTimeError as error:
             raise row.error(str(error)) from None
         except (ValueError, OverflowError):
@@ -115,20 +114,3 @@ class LevelLog:
             ) from None
         self.start = self.start or moment
         return moment.timestamp(), "date"
-
-    def _moment(self, text: str) -> datetime:
-        """A date such as 01/02/2026 is read only if earlier rows have shown which number is the day."""
-        with suppress(ValueError):
-            return datetime.fromisoformat(text)
-        *date_parts, of_day = re.split(r"[-/., ]+", text.strip(), maxsplit=3)
-        dates = {}
-        for layout in self._date_layouts:
-            with suppress(ValueError):
-                dates[layout] = datetime.strptime(" ".join(date_parts), layout)
-        self._date_layouts = tuple(dates)
-        (date,) = set(dates.values())
-        return datetime.combine(date, _time_of_day(of_day))
-
-
-def _time_of_day(text: str) -> time:
-    return time.fromisoformat("0" * (text.index(":") == 1) + text)

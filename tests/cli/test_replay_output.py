@@ -139,6 +139,12 @@ def red_share(path):
     return np.mean(abs(pixels - np.array([0xDD, 0x2C, 0x45]) / 255).max(axis=2) < 0.01)
 
 
+def test_a_vector_plot_has_the_same_shapes_and_words(run_replay):
+    run_replay("street.wav", "--plot", "street.svg")
+    drawn = Path("street.svg").read_text()
+    assert all(part in drawn for part in ("fill: #dd2c45", "1 siren in 1 min 10 s", "<image"))
+
+
 def test_the_plot_shows_sirens_in_red(run_replay):
     run_replay("street.wav", "--plot", "plots/street.png", "--start", "2026-05-17T12:00Z")
     assert red_share("plots/street.png") > 0.03

@@ -73,8 +73,9 @@ def test_a_stopped_replay_resumes_to_the_whole_result(street_wav, run_replay, st
     assert run_replay(*arguments, "--resume", "journal").stdout == run_replay(*arguments).stdout
 
 
-def test_a_short_clip_loads_no_heavy_library(street_wav):
-    _, imports = start("street.wav", python=("-X", "importtime", "-m", "host_twin")).communicate()
+@pytest.mark.parametrize("options", [[], ["--plot", "street.png"]])
+def test_a_short_clip_loads_no_heavy_library(street_wav, options):
+    _, imports = start("street.wav", *options, python=("-X", "importtime", "-m", "host_twin")).communicate()
     loaded = {line.split("|")[-1].strip() for line in imports.decode().splitlines()}
     assert "numpy" in loaded
     assert not loaded & {"scipy", "matplotlib", "tqdm", "sqlite3", "concurrent.futures"}

@@ -1,7 +1,12 @@
+import numpy as np
 import pytest
+import soundfile
 
-from host_twin.binding import Analyser
+from host_twin.binding import Analyser, Config
+from host_twin.evaluation.candidates import Candidates
+from host_twin.evaluation.listening import listen
 from host_twin.replaying.settings_file import read_settings
+from host_twin.synthesis import RATE, Sound, render
 
 SIREN = "15\t27\tsiren\n"
 TOO_STRICT = "--preset v3 --loud-margin-db 50 --vary loud_margin_db=4,7,60"
@@ -38,6 +43,39 @@ def test_the_audio_is_analysed_once_however_many_settings_are_tried(run, days, m
     )
     assert run("tune . --format json").json["candidates"] >= 90
     assert sum(analysed) == 6 * 40 * 16000
+
+
+@pytest.mark.parametrize("choice", [{}, {"model": None}])
+def test_skipping_the_low_scores_changes_no_event(folder, choice):
+    starts = (0, 9, 20, 45, 54, 90, 114)
+    sounds = [Sound("wail", start, 6, 4 * (at % 3) + 6, dry=True) for at, start in enumerate(starts)]
+    soundfile.write("a.wav", render(sounds, 120), RATE)
+    ranges = {"threshold": 1, "release": 1, "siren_max_gap_s": 9, "siren_min_active_s": 3, "onset_lag_s": 4}
+    rng, counts = np.random.default_rng(0), set()
+    for _ in range(8):
+        drawn = [{name: rng.uniform(0.1, most) for name, most in ranges.items()} for _ in range(3)]
+        configs = [Config(**choice, settings=one | {"smoothing_s": rng.choice([1, 4])}) for one in drawn]
+        for config, heard in zip(configs, Candidates(configs).listen("a.wav", 1), strict=True):
+            expected = listen("a.wav", config).events
+            assert [(e.start_s, e.end_s) for e in heard.events] == [(e.start_s, e.end_s) for e in expected]
+            counts.add(len(expected))
+    assert len(counts) > 3
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "expected"),
+    [
+        ("01.03.2026", "2.3.2026", "from 2026-03-02"),
+        ("3/1/2026 8:00", "3/13/2026 8:00", "from 2026-03-13"),
+        ("1-Mar-2026", "2 Mar 2026", "from 2026-03-02"),
+        ("01/03/2026", "02/03/2026", "line 2: the day '01/03/2026' is unclear"),
+    ],
+)
+def test_days_are_read_as_spreadsheets_save_them(run, record, folder, first, last, expected):
+    record("a.wav", "siren")
+    record("b.wav", "siren")
+    (folder / "m.csv").write_text(f"path;source;is_siren;date\na.wav;a;1;{first}\nb.wav;b;1;{last}\n")
+    assert expected in run("tune m.csv --vary threshold=0.5").output
 
 
 def test_a_setting_of_the_analysis_takes_effect_too(run, days):

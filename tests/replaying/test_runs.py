@@ -49,6 +49,12 @@ def test_any_chunking_gives_the_events_of_replay(save, street, preset):
         assert [event for chunk in chunks for event in detector.push(chunk)] + detector.flush() == expected
 
 
+def test_short_pushes_delay_an_event_by_256_ms_at_most(street):
+    ended = next(at for at in range(0, len(street), 16_000) if Detector().push(street[:at]))
+    detector = Detector()
+    assert any(detector.push(piece) for piece in np.split(street[: ended + 4160], ended // 160 + 26))
+
+
 @pytest.mark.parametrize(("jobs", "block"), [(2, 200_001), (3, 77_777), (16, 1 << 18)])
 def test_threads_on_one_file_give_the_same_bits(save, street, monkeypatch, jobs, block):
     monkeypatch.setattr(reading, "SHARED_BLOCK_SAMPLES", block)
