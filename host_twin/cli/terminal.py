@@ -1,5 +1,6 @@
 """Messages and plain progress bars. They go to standard error, which leaves standard output to results."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -15,8 +16,11 @@ def say(message: str) -> None:
 @contextmanager
 def percent_bar(total: float | None) -> Iterator[Callable[[int], object]]:
     """Gives a function that adds to the work done. Without a total, it shows the time spent."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
     from tqdm import tqdm
 
     layout = "{l_bar}{bar}| {remaining} left" if total else "{elapsed}"
-    with tqdm(total=total, bar_format=layout, delay=1, leave=False, disable=None) as bar:
+    with tqdm(total=total, bar_format=layout, delay=1, leave=False) as bar:
         yield bar.update

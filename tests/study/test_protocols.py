@@ -79,11 +79,14 @@ def test_classes_ignore_case_and_clips_without_a_target_are_left_out(manifest):
 
 
 def test_other_spellings_of_yes_or_of_a_number_are_not_other_classes(manifest):
-    manifest.write_text(
-        "path,source,damaged,throttle\na,a,1,20\nb,b,TRUE,20.0\nc,c,no,1\na,a,#DIV/0!,２０\nc,c,no,NaN\n"
-    )
+    manifest.write_text("path,source,damaged,throttle\na,a,1,20\nb,b,TRUE,20.0\nc,c,no,1\n")
     clips = read_clips(manifest, ["damaged", "throttle"], [])
     assert [clips.classes(target) for target in clips.targets] == [["no", "yes"], ["1", "20"]]
+
+
+def test_a_spreadsheets_error_or_nan_is_unknown_and_not_a_class(manifest):
+    manifest.write_text("path,source,throttle\na,a,#DIV/0!\nb,b,NaN\nc,c,２０\n", "utf-8")
+    assert read_clips(manifest, ["throttle"], []).classes("throttle") == ["20"]
 
 
 @pytest.mark.parametrize(
