@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from host_twin.binding._core import ffi, lib
 from host_twin.binding.config import Config
 from host_twin.binding.core import EVIDENCE, FRAME_SAMPLES, HOP_SAMPLES
+from host_twin.binding.event import Event
 from host_twin.binding.sensor_port import Callbacks, Port
 from host_twin.errors import SettingError
 
@@ -25,6 +27,17 @@ class Progress(NamedTuple):
 def frames_in(samples: int) -> int:
     """How many frames that many samples complete."""
     return max(0, (samples - FRAME_SAMPLES) // HOP_SAMPLES + 1)
+
+
+def event_from_record(record: Mapping[str, Any]) -> Event:
+    """An `event` record as `replay` would give it."""
+    seconds = ("start_s", "end_s", "confirmed_s", "active_s")
+    float32s = ("score", "sweep_score", "peak_margin_db", "laeq_db", "lamax_db")
+    fields: dict[str, Any] = {name: record[name] for name in ("label", "clipped", "repeat")}
+    fields |= {name: float(record[name]) for name in seconds}
+    fields |= {name: float(np.float32(record[name])) for name in float32s}
+    when = record["time_ms"] and datetime.fromtimestamp(record["time_ms"] / 1000, UTC).astimezone()
+    return Event(**fields, time=when)
 
 
 class Sensor:

@@ -11,6 +11,8 @@ from host_twin.binding.model import Model
 
 HTTP_UNREACHABLE: int = lib.SS_HTTP_UNREACHABLE
 HTTP_CERTIFICATE: int = lib.SS_HTTP_CERTIFICATE
+PROTOCOL_VERSION: int = lib.SS_PROTOCOL_VERSION
+MAX_DATA_BYTES: int = lib.SS_MAX_DATA_BYTES
 MAX_LINE_BYTES: int = lib.SS_MAX_LINE_BYTES
 MIN_RING_SAMPLES: int = lib.SS_MIN_RING_SAMPLES
 FULL_RING_SAMPLES: int = lib.SS_FULL_RING_SAMPLES
@@ -167,7 +169,7 @@ class Callbacks:
         result = (HTTP_UNREACHABLE, b"") if self._unread else self._port.http.result()
         if result is None:
             return int(lib.SS_HTTP_PENDING)
-        reply_size[0] = _give(self._reply, result[1][: lib.SS_MAX_DATA_BYTES])
+        reply_size[0] = _give(self._reply, result[1][:MAX_DATA_BYTES])
         return result[0]
 
     def mqtt_publish(self, topic: Any, payload: Any, size: int, retain: bool) -> int:

@@ -19,14 +19,12 @@ import serial
 from serial.tools.list_ports import comports
 from serial.tools.list_ports_common import ListPortInfo
 
+from host_twin.binding.sensor_port import MAX_LINE_BYTES, PROTOCOL_VERSION
 from host_twin.errors import InputError
 
 Message = dict[str, Any]
 
-VERSION = 1
 BAUD = 921_600
-MAX_DATA_BYTES = 2048
-MAX_LINE_BYTES = 3072
 REPLY_S = 10.0
 BOOT_S = 6.0  # opening a port can reset the board
 KNOCK_S = 0.5
@@ -168,9 +166,10 @@ class Link:
         reply = next((reply for reply in knocks if reply and "version" in reply), None)
         if reply is None:
             raise InputError(f"{self.port}: no sensor answers; flash the firmware, then press RESET")
-        if reply["version"] != VERSION:
+        if reply["version"] != PROTOCOL_VERSION:
             raise InputError(
-                f"{self.port}: the sensor speaks version {reply['version']}, and this program {VERSION}"
+                f"{self.port}: the sensor speaks version {reply['version']}, "
+                f"and this program {PROTOCOL_VERSION}"
             )
         # Stop what an interrupted client left running. Waiting for these also clears old replies.
         self.ask("monitor off")

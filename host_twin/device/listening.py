@@ -14,7 +14,8 @@ import soxr
 from numpy.typing import NDArray
 
 from host_twin.binding import RATE_HZ, Config, Event
-from host_twin.device.simulation.host import POLL_S, Host, event_from_record
+from host_twin.binding.sensor import event_from_record
+from host_twin.device.simulation.host import POLL_S, Host
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings.convert import quantise
 

@@ -8,7 +8,8 @@ from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 from host_twin.binding import SETTINGS, Model
-from host_twin.device.link import MAX_LINE_BYTES, Link, Message, RefusedError
+from host_twin.binding.sensor_port import MAX_LINE_BYTES
+from host_twin.device.link import Link, Message, RefusedError
 from host_twin.device.status import FAULTS, QUIET
 from host_twin.device.transfer import push_model
 from host_twin.errors import InputError, SettingError

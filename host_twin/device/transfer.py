@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from host_twin.binding import RATE_HZ, Model
-from host_twin.device.link import MAX_DATA_BYTES, Link, encode
+from host_twin.binding.sensor_port import MAX_DATA_BYTES
+from host_twin.device.link import Link, encode
 from host_twin.errors import InputError, SettingError
 
 Progress = Callable[[int], object]

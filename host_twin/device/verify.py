@@ -2,24 +2,21 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from host_twin.binding import RATE_HZ, Analyser, Config, Decider, Event, Model, default_model
-from host_twin.binding.core import EVIDENCE
-from host_twin.binding.sensor import frames_in
-from host_twin.device.link import MAX_DATA_BYTES, Link, Message, encode
+from host_twin.binding import EVIDENCE, RATE_HZ, Analyser, Config, Decider, Event, Model, default_model
+from host_twin.binding.sensor import event_from_record, frames_in
+from host_twin.binding.sensor_port import MAX_DATA_BYTES
+from host_twin.device.link import Link, Message, encode
 from host_twin.device.transfer import SAMPLE_BYTES, Progress
 from host_twin.errors import InputError
 
 Samples = NDArray[np.int16]
 
 LINE_SAMPLES = MAX_DATA_BYTES // SAMPLE_BYTES
-EXACT_FIELDS = ("start_s", "end_s", "confirmed_s", "active_s", "label", "clipped", "repeat")
-FLOAT32_FIELDS = ("score", "sweep_score", "peak_margin_db", "laeq_db", "lamax_db")
 
 
 @dataclass(frozen=True)
@@ -80,14 +77,11 @@ class _Twin:
 
 
 def _compare_events(port: str, records: list[Message], events: list[Event]) -> None:
-    ended = [record for record in records if record["type"] == "event" and record["ended"]]
-    for record, event in zip_longest(ended, events):
-        if record is None or event is None:
-            raise InputError(
-                f"{port}: DIFFERENT: the sensor found {len(ended)} events, the twin {len(events)}"
-            )
-        for name in EXACT_FIELDS + FLOAT32_FIELDS:
-            theirs = float(np.float32(record[name])) if name in FLOAT32_FIELDS else record[name]
+    ended = [event_from_record(record) for record in records if record["type"] == "event" and record["ended"]]
+    if len(ended) != len(events):
+        raise InputError(f"{port}: DIFFERENT: the sensor found {len(ended)} events, the twin {len(events)}")
+    for found, event in zip(ended, events, strict=True):
+        for name, theirs in asdict(replace(found, time=None, reason=event.reason)).items():
             if theirs != (ours := getattr(event, name)):
                 raise InputError(
                     f"{port}: DIFFERENT: the event at {event.start_s:.3f} s has {name} {theirs} "

@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from host_twin.binding import SETTINGS
+from host_twin.binding.sensor_port import PROTOCOL_VERSION
 from host_twin.station import clips, counts, events, models, parity, sensors
-from host_twin.station.messages import RECORDS, VERSION, Description, EventRecord, Record, Report, Span
+from host_twin.station.messages import RECORDS, Description, EventRecord, Record, Report, Span
 from host_twin.station.store import Db
 
 
@@ -29,7 +30,7 @@ def take_report(db: Db, sensor: int, report: Report, arrival_ms: int) -> dict[st
         elif isinstance(record, Span):
             events.add_heard(db, sensor, record.id, record.start_s, record.end_s, label=status.label, **when)
     sensors.note_report(db, sensor, status, skipped, arrival_ms)
-    return {"ok": True, "version": VERSION, "time_ms": arrival_ms} | sensors.orders(db, sensor)
+    return {"ok": True, "version": PROTOCOL_VERSION, "time_ms": arrival_ms} | sensors.orders(db, sensor)
 
 
 def _usable(sent: list[Any]) -> tuple[list[Record], int]:

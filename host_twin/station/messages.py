@@ -18,9 +18,9 @@ from pydantic import (
 from pydantic_core import PydanticUseDefault
 
 from host_twin.binding import RATE_HZ, Event
+from host_twin.binding.sensor_port import PROTOCOL_VERSION
 from host_twin.errors import InputError
 
-VERSION = 1
 MAX_REPORT_BYTES = 64_000
 MAX_CLIP_BYTES = 1_924_000
 MAX_SPAN_S = 7 * 86_400
@@ -143,8 +143,14 @@ def _decode(data: bytes, what: str) -> Any:
         message = json.loads(data.decode(errors="replace"))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{what} is not JSON: {error}") from None
-    if isinstance(message, dict) and type(version := message.get("version")) is int and version > VERSION:
-        raise InputError(f"{what} has version {version}, and this station reads {VERSION}: upgrade it")
+    if (
+        isinstance(message, dict)
+        and type(version := message.get("version")) is int
+        and version > PROTOCOL_VERSION
+    ):
+        raise InputError(
+            f"{what} has version {version}, and this station reads {PROTOCOL_VERSION}: upgrade it"
+        )
     return message
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from host_twin.binding import SETTINGS, Analyser, Config
-from host_twin.device.simulation.host import event_from_record
+from host_twin.binding.sensor import event_from_record
 from tests.sensor.bench import RATE, Bench, Clip, detect, hiss, siren
 
 

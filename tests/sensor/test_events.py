@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from host_twin.binding import ALIGN_FRAMES, HOP_SAMPLES, Analyser, Config
+from host_twin.binding.sensor import event_from_record
 from host_twin.binding.sensor_port import MIN_RING_SAMPLES
-from host_twin.device.simulation.host import event_from_record
 from tests.sensor.bench import NOON_MS, RATE, STATION, Bench, detect, hiss, siren, street
 
 HOUR_MS = 3_600_000

@@ -190,3 +190,11 @@ def test_the_spectrogram_puts_a_tone_at_its_pitch():
     shades = np.asarray(Image.open(io.BytesIO(spectrogram((NOISE + tone).astype(np.int16), small=False))))
     assert shades.mean(axis=1).argmax() / len(shades) == pytest.approx(0.75, abs=0.01)
     assert spectrogram(np.zeros(1, np.int16), small=True).startswith(b"\x89PNG")
+
+
+def test_open_pages_learn_that_a_siren_has_ended(sensor, browser):
+    send(sensor, event_record(NOON, 3, ended=False))
+    before = browser.get("/api/pulse").json()
+    assert "3\xa0s+" in browser.get("/events").text
+    send(sensor, event_record(NOON))
+    assert browser.get("/api/pulse").json() != before

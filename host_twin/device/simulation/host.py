@@ -6,13 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from host_twin.binding import SETTINGS, Config, Event
+from host_twin.binding import SETTINGS, Config
 from host_twin.binding.core import VERSION
 from host_twin.binding.sensor import Sensor
 from host_twin.binding.sensor_port import Port
@@ -47,17 +44,6 @@ REFUSALS = {
     ("station", "wrong_token"): "the station refuses the token in SIREN_TWIN_TOKEN",
     ("broker", "wrong_password"): "the MQTT broker refuses the user name or password",
 }
-
-
-def event_from_record(record: Mapping[str, Any]) -> Event:
-    """An `event` record as `replay` would give it."""
-    seconds = ("start_s", "end_s", "confirmed_s", "active_s")
-    float32s = ("score", "sweep_score", "peak_margin_db", "laeq_db", "lamax_db")
-    fields: dict[str, Any] = {name: record[name] for name in ("label", "clipped", "repeat")}
-    fields |= {name: float(record[name]) for name in seconds}
-    fields |= {name: float(np.float32(record[name])) for name in float32s}
-    when = record["time_ms"] and datetime.fromtimestamp(record["time_ms"] / 1000, UTC).astimezone()
-    return Event(**fields, time=when)
 
 
 class Host:

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host_twin.binding import RATE_HZ, Config, Event
+from host_twin.binding.sensor import event_from_record
 from host_twin.device.simulation.bookmark import Bookmark, find_bookmark
-from host_twin.device.simulation.host import Host, event_from_record
+from host_twin.device.simulation.host import Host
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings import Recording, open_recording
 from host_twin.recordings.formats import without_password

@@ -57,7 +57,8 @@ templates.globals |= {"link": link, "from_ms": from_ms, "PARITY": parity.MEANING
 def pulse(site: Site) -> str:
     """Changes when there is something new to show."""
     latest = site.store.db.execute(
-        "SELECT (SELECT max(id) FROM events), (SELECT max(id) FROM clips), (SELECT total(times) FROM alarms), "
+        "SELECT (SELECT max(id) FROM events), (SELECT max(id) FROM clips), "
+        "(SELECT total(times) FROM alarms), "
         "(SELECT total(ended) FROM (SELECT ended FROM events ORDER BY id DESC LIMIT 100))"
     ).fetchone()
     return "-".join(map(str, [*latest, len(site.troubles)]))

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 
+from host_twin.binding.sensor_port import MAX_DATA_BYTES
 from host_twin.station import ingest, models, sensors
 from host_twin.station.messages import MAX_CLIP_BYTES, MAX_REPORT_BYTES, read_clip, read_report
 from host_twin.station.store import now_ms
@@ -12,7 +13,6 @@ from host_twin.station.web.limits import check_length, read_body
 from host_twin.station.web.site import site_of
 
 MOST_CLIPS_AT_ONCE = 64
-MAX_MODEL_PART_BYTES = 2048
 
 router = APIRouter(prefix="/api/v1")
 
@@ -61,7 +61,7 @@ async def give_model(
     request: Request,
     checksum: str,
     offset: Annotated[int, Query(ge=0)] = 0,
-    size: Annotated[int, Query(ge=1, le=MAX_MODEL_PART_BYTES)] = MAX_MODEL_PART_BYTES,
+    size: Annotated[int, Query(ge=1, le=MAX_DATA_BYTES)] = MAX_DATA_BYTES,
 ) -> Response:
     _sender(request)
     if not (model := models.find(site_of(request).store.db, checksum)):
