@@ -18,10 +18,10 @@ from host_twin.cli.train import shown
 from host_twin.errors import InputError, SettingError
 from host_twin.evaluation.manifest import Target, read_manifest
 from host_twin.loop import datasets, deployment, promotion
-from host_twin.replaying.summary import duration
 from host_twin.station import labelling, models, rounds, sensors
 from host_twin.station.manifest import target_column
 from host_twin.station.store import Row, Store
+from host_twin.text import duration
 from host_twin.training.recipe import Recipe, for_target
 
 HEADER = "round  added +/-      dropped      saved  incumbent  candidate  gain (95%)        verdict"

@@ -9,7 +9,7 @@ import click
 from host_twin.cli.learning import format_option
 from host_twin.cli.terminal import say
 from host_twin.recordings import find_recordings
-from host_twin.replaying.writers import printable
+from host_twin.text import printable
 
 
 @click.command("predict", context_settings={"show_default": True})

@@ -11,7 +11,7 @@ from host_twin.binding import FRAME_S
 from host_twin.recordings import find_recordings
 from host_twin.replaying import Watcher
 from host_twin.replaying.reading import Evidence, FileReport, Opened, Samples
-from host_twin.replaying.summary import duration
+from host_twin.text import duration
 
 if TYPE_CHECKING:
     from tqdm import tqdm

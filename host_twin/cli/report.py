@@ -21,10 +21,10 @@ from host_twin.cli.progress import Progress
 from host_twin.cli.terminal import say
 from host_twin.errors import InputError
 from host_twin.replaying import FileReport, Job, scan
-from host_twin.replaying.summary import counted
 from host_twin.reporting import GROUPINGS, Grouping, output
 from host_twin.reporting.gathering import gather
 from host_twin.reporting.survey import Survey
+from host_twin.text import counted
 
 
 @click.command("report")

@@ -14,7 +14,7 @@ from host_twin.binding import Config, Event
 from host_twin.cli.options import clock_options, detector_options
 from host_twin.cli.sensor_options import sensor_options
 from host_twin.device.simulation import simulate
-from host_twin.replaying.writers import clock
+from host_twin.text import clock
 
 
 @click.command("simulate")

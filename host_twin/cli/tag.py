@@ -13,9 +13,8 @@ import click
 from host_twin.cli.learning import format_option, prepare_folder, progress
 from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
-from host_twin.recordings.tables import spreadsheet_safe
-from host_twin.replaying.writers import printable
 from host_twin.tagging.head import SETTINGS_FILE, is_bare
+from host_twin.text import printable, spreadsheet_safe
 
 if TYPE_CHECKING:
     from host_twin.tagging.tagger import Tagger, Tags

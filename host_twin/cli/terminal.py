@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from host_twin.replaying.writers import printable
+from host_twin.text import printable
 
 
 def say(message: str) -> None:

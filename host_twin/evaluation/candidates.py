@@ -61,12 +61,12 @@ class Candidates:
         heard = {}
         for groups in self._analyses:
             analysis = Analysis(path, groups[0].configs[0], threads)
-            evidence = np.concatenate([np.empty(0, EVIDENCE), *analysis])
+            evidence = np.frombuffer(b"".join(analysis), EVIDENCE)
             nothing = Heard(analysis.seconds, [], _NO_SCORES)
             for group in groups:
                 stretches = group.stretches(evidence)
                 for config in group.configs:
-                    events = _events(config, stretches)
+                    events = _events(config, stretches) if stretches else []
                     heard[config] = Heard(analysis.seconds, events, _NO_SCORES) if events else nothing
         return [heard[config] for config in self._configs]
 

@@ -19,7 +19,7 @@ from host_twin.evaluation.figures import curve_of
 from host_twin.evaluation.judging import Evaluation
 from host_twin.evaluation.summary import Summary, Table, headline, notes, tables, worst_first
 from host_twin.recordings import read_spans
-from host_twin.replaying.writers import clock
+from host_twin.text import clock
 
 CARDS = 8
 EXCERPT_S = 10.0

@@ -20,7 +20,7 @@ from host_twin.evaluation.judging import Evaluation
 from host_twin.evaluation.manifest import some_of
 from host_twin.evaluation.metrics import MIN_SOURCES, Interval
 from host_twin.recordings.tables import column_key
-from host_twin.replaying.writers import printable
+from host_twin.text import printable
 
 VERSION = 1
 

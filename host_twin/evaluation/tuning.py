@@ -130,17 +130,21 @@ def _counts(cases: Iterable[Case]) -> list[int]:
     return [outcomes.count(outcome) for outcome in ((True, True), (True, False), (False, True))]
 
 
-def _f1(counts: Counts) -> NDArray[np.float64]:
+def _f1(counts: Counts | NDArray[np.float64]) -> NDArray[np.float64]:
     with np.errstate(invalid="ignore"):
         return np.asarray(2 * counts[..., 0] / (counts[..., 0] + counts.sum(axis=-1)))
 
 
 def _gain(before: Sequence[list[Case]], after: Sequence[list[Case]], sources: list[str]) -> metrics.Interval:
-    def f1_of(by_recording: Sequence[list[Case]]) -> metrics.Statistic:
-        counts = np.array([_counts(cases) for cases in by_recording])
-        return lambda rows: float(_f1(counts[rows].sum(axis=0)))
-
-    return metrics.paired_difference(f1_of(after), f1_of(before), sources)
+    """In F1, with both on the same draws of sources."""
+    names, source_of = np.unique(sources, return_inverse=True)
+    by_source = np.zeros((len(names), 6))
+    np.add.at(
+        by_source, source_of, [_counts(old) + _counts(new) for old, new in zip(before, after, strict=True)]
+    )
+    totals = np.vstack([by_source.sum(axis=0), metrics.resampled_totals(by_source)])
+    gains = _f1(totals[:, 3:]) - _f1(totals[:, :3])
+    return metrics.interval(float(gains[0]), gains[1:])
 
 
 def _split(recordings: Sequence[Labelled], share: float) -> tuple[list[Labelled], list[Labelled], str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,22 @@ CREST = 16  # a peak further above its segment's median is a click, and may clip
 STRIDE = 31
 
 
-def choose_gain(segments: Iterable[Floats], *, bounded: bool, whole: bool) -> float:
+class Gain(NamedTuple):
+    factor: float = 1.0
+    peak: float = math.inf  # of the whole recording; infinite if that is unknown, or a sample is not finite
+
+
+def choose_gain(segments: Iterable[Floats], *, bounded: bool, whole: bool) -> Gain:
     """The factor that keeps the loudest sustained sound inside int16 and well above its last bit.
 
     A `bounded` format cannot pass full scale, so its first ordinary segment ends the search.
     When the segments are not the `whole` recording, room is left for louder sound to come.
     """
     loudest = offset = 0.0
+    highest = 0.0 if whole and not bounded else math.inf
     for segment in segments:
         peak = max(float(segment.max()), -float(segment.min()))
+        highest = math.inf if math.isnan(peak) else max(highest, peak)
         if peak <= loudest or (peak <= 1 and loudest >= QUIET_PEAK):
             continue
         spread, centre = _spread(segment)
@@ -29,6 +37,10 @@ def choose_gain(segments: Iterable[Floats], *, bounded: bool, whole: bool) -> fl
         offset = max(offset, centre)
         if bounded and loudest >= QUIET_PEAK:
             break
+    return Gain(_factor(loudest, offset, whole), highest)
+
+
+def _factor(loudest: float, offset: float, whole: bool) -> float:
     if loudest > 1:
         return _scale(loudest, 1 if whole else 1 / 16)
     if SILENT_PEAK < loudest < QUIET_PEAK:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from host_twin.errors import InputError, SettingError
 from host_twin.recordings import clock, convert
 from host_twin.recordings.formats import is_url, open_source, without_password
-from host_twin.recordings.gain import choose_gain
+from host_twin.recordings.gain import Gain, choose_gain
 from host_twin.recordings.source import SAMPLE_RATE, Samples, Source, UnreadableError
 
 BLOCK_SAMPLES = 1 << 19  # stays in the cache
@@ -70,13 +70,13 @@ class Recording:
     @property
     def gain_db(self) -> float:
         """The gain in the samples. Subtract it from a level to get the level in the file."""
-        return 20 * math.log10(self._gain)
+        return 20 * math.log10(self._gain.factor)
 
     @cached_property
-    def _gain(self) -> float:
+    def _gain(self) -> Gain:
         source = self._source
         if source.depth in ("short", "lossy"):
-            return 1.0
+            return Gain()
         frames, choose = convert.SEGMENT_S * source.rate, partial(choose_gain, bounded=source.depth == "deep")
         if source.seekable:
             gain = choose(source.pieces(frames), whole=True)
@@ -106,17 +106,17 @@ class Recording:
         source = self._source
         if (source.rate, source.channels, source.depth) == (SAMPLE_RATE, 1, "short"):
             return (piece.reshape(-1) for piece in source.pieces(size))
-        scale = self._gain * (1 if source.depth == "short" else 32768)
+        scale = self._gain.factor * (1 if source.depth == "short" else 32768)
         segments: Iterable[NDArray[Any]] = chain(
             self._previewed, source.pieces(convert.SEGMENT_S * source.rate)
         )
-        if source.depth in ("float", "lossy"):
-            segments = map(self._finite, segments)
+        limit = 16 / self._gain.factor  # a wilder spike would ring through the resampler, or overflow
+        if source.depth in ("float", "lossy") and self._gain.peak > limit:
+            segments = (self._tamed(segment, limit) for segment in segments)
         mono = convert.resample(convert.downmix(segments, source.rate, scale), source.rate, segment)
         return _gathered(map(convert.quantise, mono), size)
 
-    def _finite(self, segment: NDArray[Any]) -> NDArray[Any]:
-        limit = 16 / self._gain  # a wilder spike would ring through the resampler, or overflow
+    def _tamed(self, segment: NDArray[Any], limit: float) -> NDArray[Any]:
         if -limit <= segment.min() and segment.max() <= limit:
             return segment
         finite = np.isfinite(segment)

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from host_twin.errors import InputError
+from host_twin.text import spreadsheet_safe
 
 MAX_TITLE_LINES = 100
 MAX_LINE_CHARACTERS = 1 << 20
@@ -245,12 +246,3 @@ def _rows(lines: Iterator[str], layout: _Layout) -> Iterator[Row]:
 def _repeats(cells: list[str], header: list[str]) -> bool:
     """Whether this is the header again, as when files are joined."""
     return len(header) > 1 and cells[1:] == header[1:] and column_key(cells[0]) == column_key(header[0])
-
-
-def spreadsheet_safe(text: str) -> str:
-    """Text for a CSV cell, with an apostrophe in front if a spreadsheet would run it as a formula.
-
-    `Row.text` takes the apostrophe off again. Write numbers without this.
-    """
-    risky = text.lstrip("' ").startswith(("=", "+", "-", "@", "\t", "\r", "\n")) and text != "-"
-    return f"'{text}" if risky else text

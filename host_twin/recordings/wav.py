@@ -62,9 +62,11 @@ class _Wav(Source):
         samples: NDArray[Any]
         if self._width == 2:
             samples = raw.view("<i2").astype(np.int16, copy=False)
-        elif self._header.encoding == riff.FLOAT:
+        elif self._width == 8:
             with np.errstate(over="ignore", invalid="ignore"):
-                samples = raw.view(f"<f{self._width}").astype(np.float32, copy=False)
+                samples = raw.view("<f8").astype(np.float32)
+        elif self._header.encoding == riff.FLOAT:
+            samples = raw.view("<f4")
         elif self._width == 1:
             samples = (raw.astype(np.int16) - 128) << 8
         else:

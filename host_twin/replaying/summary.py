@@ -4,24 +4,9 @@ from dataclasses import dataclass
 
 from host_twin.binding import Event
 from host_twin.replaying.reading import FileReport
+from host_twin.text import counted, duration
 
 MIN_RATE_S = 600  # an hourly rate from less audio would mislead
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else plural(noun)}"
-
-
-def plural(noun: str) -> str:
-    return noun if noun.endswith(("craft", "s")) else f"{noun}s"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 59.95:
-        return f"{seconds:.1f} s"
-    if round(seconds) < 3600:
-        return "{} min {} s".format(*divmod(round(seconds), 60)).removesuffix(" 0 s")
-    return "{:,} h {} min".format(*divmod(round(seconds / 60), 60)).removesuffix(" 0 min")
 
 
 @dataclass

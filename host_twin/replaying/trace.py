@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host_twin.binding import HOP_SAMPLES, RATE_HZ
-from host_twin.recordings.tables import spreadsheet_safe
 from host_twin.replaying.deciding import Watcher
 from host_twin.replaying.reading import Evidence, Opened, Samples
-from host_twin.replaying.writers import printable
+from host_twin.text import printable, spreadsheet_safe
 
 HEADER = "time_s,level_db"
 

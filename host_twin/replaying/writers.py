@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from host_twin.binding import RATE_HZ, Event
-from host_twin.recordings.tables import spreadsheet_safe
+from host_twin.text import clock, printable, spreadsheet_safe
 
 FIELDS = (
     *("file", "start_s", "end_s", "confirmed_s", "label", "score", "sweep_score", "active_s"),
@@ -26,17 +26,6 @@ def event_record(event: Event) -> dict[str, Any]:
     record["time"] = event.time and event.time.isoformat(timespec="milliseconds")
     record["reason"] = event.reason or None
     return record
-
-
-def printable(text: str) -> str:
-    """Text with escapes for whatever would break a line, a column or a terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def clock(seconds: float) -> str:
-    """Seconds as h:mm:ss.s"""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
 
 
 class Writer:

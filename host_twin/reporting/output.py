@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from host_twin.recordings.tables import spreadsheet_safe
-from host_twin.replaying.writers import printable
 from host_twin.reporting.buckets import CONFIDENCE, Bucket, Grouping
 from host_twin.reporting.survey import Survey
+from host_twin.text import printable, spreadsheet_safe
 
 _HEADINGS = (
     "sirens",

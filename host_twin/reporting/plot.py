@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from host_twin.replaying.writers import printable
 from host_twin.reporting.buckets import CONFIDENCE, Bucket
 from host_twin.reporting.survey import Survey
+from host_twin.text import printable
 
 MAX_RECORDERS = 12
 _INK, _INTERVAL, _NO_DATA = "#b2182b", "#f4c7b8", "#d9d9d9"

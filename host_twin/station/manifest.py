@@ -7,10 +7,11 @@ from pathlib import Path
 from host_twin.binding import RATE_HZ
 from host_twin.errors import InputError
 from host_twin.files import replacing
-from host_twin.recordings.tables import column_key, spreadsheet_safe
+from host_twin.recordings.tables import column_key
 from host_twin.station import clips
 from host_twin.station.labelling import POSITIVE
 from host_twin.station.store import Db, Row, from_ms, site_zone
+from host_twin.text import spreadsheet_safe
 
 
 def target_column(target: str) -> str:

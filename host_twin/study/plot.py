@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from host_twin.replaying.writers import printable
 from host_twin.study.descriptors import NAMES
 from host_twin.study.results import Study
+from host_twin.text import printable
 
 WIDEST_D = 2.5
 _COLOURS = {"cnn": "#2166ac", "cnn-full": "#053061", "forest": "#b2182b", "forest-no-level": "#f4a582"}

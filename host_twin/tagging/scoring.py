@@ -7,9 +7,10 @@ from pathlib import Path
 
 from host_twin.evaluation.manifest import read_rows
 from host_twin.files import replacing
-from host_twin.recordings.tables import Row, read_table, spreadsheet_safe
+from host_twin.recordings.tables import Row, read_table
 from host_twin.tagging.examples import score_column
 from host_twin.tagging.tagger import Tags
+from host_twin.text import spreadsheet_safe
 
 
 class ScoredManifest:

@@ -4,7 +4,8 @@ import io
 import pytest
 
 from host_twin.errors import InputError
-from host_twin.recordings.tables import read_table, spreadsheet_safe
+from host_twin.recordings.tables import read_table
+from host_twin.text import spreadsheet_safe
 
 SAVED_AS = {
     "clean": "path,is_siren,start_s\na b.wav,1,1.5\nü.wav,0,\n",

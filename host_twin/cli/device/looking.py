@@ -12,7 +12,7 @@ from host_twin.cli.device import port_option
 from host_twin.device import status as words
 from host_twin.device.link import Link, Message, candidate_ports
 from host_twin.errors import InputError
-from host_twin.replaying.writers import clock, printable
+from host_twin.text import clock, printable
 
 
 def _format_option(other: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -10,7 +10,7 @@ from host_twin.cli.sensor_options import assignments, with_scheme
 from host_twin.device.link import Link
 from host_twin.device.setup import UNSET_ZONE, configure, posix_zone, prove, read_tuning
 from host_twin.recordings import parse_zone
-from host_twin.replaying.writers import printable
+from host_twin.text import printable
 
 # A stored secret is never carried over to a new network or server.
 SECRETS = {"wifi_ssid": ["wifi_password"], "station": ["token"], "mqtt": ["mqtt_user", "mqtt_password"]}

@@ -14,7 +14,7 @@ from host_twin.device.link import Link
 from host_twin.device.verify import Samples, verify
 from host_twin.errors import InputError
 from host_twin.recordings import open_recording
-from host_twin.replaying.writers import printable
+from host_twin.text import printable
 
 
 @click.command()

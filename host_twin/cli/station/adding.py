@@ -13,9 +13,9 @@ from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
 from host_twin.recordings.formats import is_url
 from host_twin.replaying import Job
-from host_twin.replaying.summary import duration
 from host_twin.station import models, parity
 from host_twin.station.store import Store, site_zone
+from host_twin.text import duration
 
 
 @click.command("import")

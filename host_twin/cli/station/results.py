@@ -8,9 +8,10 @@ import click
 
 from host_twin.cli.station import with_store
 from host_twin.cli.terminal import say
-from host_twin.replaying.writers import WRITERS, printable
+from host_twin.replaying.writers import WRITERS
 from host_twin.station import sensors
 from host_twin.station.store import Store, from_ms, now_ms, site_zone
+from host_twin.text import printable
 
 DAY = click.DateTime(["%Y-%m-%d"])
 

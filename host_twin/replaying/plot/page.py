@@ -12,7 +12,7 @@ from host_twin.replaying.plot.overview import CLOSE_UPS, Overview, kind_of
 from host_twin.replaying.plot.spectrogram import draw_spectrogram
 from host_twin.replaying.plot.timeline import COLOURS, draw_floor, draw_threshold, draw_timeline
 from host_twin.replaying.summary import Summary
-from host_twin.replaying.writers import clock, printable
+from host_twin.text import clock, printable
 
 WIDTH, LEFT, RIGHT, GUTTER = 1680, 105, 1630, 22
 SHORT, TALL, CLOSE_UPS_TOP = 644, 994, 693

@@ -8,7 +8,7 @@ from host_twin.binding import FRAME_S, Config
 from host_twin.recordings.clock import DAY_S
 from host_twin.replaying.plot.canvas import GRID, Canvas, Numbers, Panel, round_values
 from host_twin.replaying.plot.overview import Overview, Timeline
-from host_twin.replaying.writers import clock
+from host_twin.text import clock
 
 LEVEL, FLOOR = "#b4c0d0", "#22476e"
 COLOURS = {"other": "#7d8fa8", "repeat": "#f0962b", "siren": "#dd2c45"}  # the last is drawn on top

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from statistics import median_low
 
-from host_twin.replaying.summary import counted
 from host_twin.reporting import Bucket
 from host_twin.station.counts import Counts
 from host_twin.station.web.rendering import duration
+from host_twin.text import counted
 
 GRID_DAYS = 14
 USUAL_DAYS = 30

@@ -9,10 +9,10 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from host_twin.replaying.summary import counted, plural
 from host_twin.station import alarms, counts, parity
 from host_twin.station.store import Db, from_ms, now_ms, site_zone
 from host_twin.station.web.site import Site, site_of
+from host_twin.text import counted, plural
 
 MOST_ALARMS_SHOWN = 3
 
