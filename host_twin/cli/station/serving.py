@@ -13,7 +13,6 @@ from host_twin.cli.terminal import say
 from host_twin.recordings import parse_zone
 from host_twin.station import access, models, upkeep
 from host_twin.station.store import Store, set_setting, site_zone
-from host_twin.station.web import server
 
 DEFAULT_PORT = 8765
 
@@ -39,6 +38,8 @@ def serve(
     keep_gb: float | None,
 ) -> None:
     """Run the station. Beyond loopback, every page needs a login."""
+    from host_twin.station.web import server  # `station --help` works without the extra
+
     usb_ports = {name or Path(path).name: path for name, _, path in (each.rpartition("=") for each in usb)}
     if tz:
         parse_zone(tz)

@@ -2,13 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from itertools import repeat
 from pathlib import Path
 
 from host_twin.errors import InputError
 
 STATE = "state"
+FEW_FILES = 4
+SYNCS_AT_ONCE = 16
 
 if sys.platform == "win32":
     import msvcrt
@@ -43,6 +46,17 @@ def _write(path: Path, mode: str, data: bytes | bytearray = b"", *, sync: bool =
         file.flush()
         if sync:
             os.fsync(file.fileno())
+
+
+def _sync_files(paths: Collection[Path]) -> None:
+    if len(paths) <= FEW_FILES:
+        for path in paths:
+            _write(path, "ab")
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(SYNCS_AT_ONCE) as pool:  # they then share their waits for the disk
+        list(pool.map(_write, paths, repeat("ab")))
 
 
 class Folder:
@@ -133,8 +147,7 @@ class Folder:
 
     def _sync(self) -> None:
         if self._unsynced:
-            for path in self._unsynced:
-                _write(path, "ab")
+            _sync_files(self._unsynced)
             _sync_folder(self._spool)
             self._unsynced.clear()
 
