@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from host_twin.errors import SettingError
+from host_twin.recordings.dates import DateReader
 
 FIRST_YEAR, LAST_YEAR = 1981, 2200  # clocks that were never set start in 1970 or 1980
 MTIME_SLACK_S = 300
@@ -44,11 +45,11 @@ def parse_zone(text: str) -> tzinfo:
 
 
 def parse_time(text: str) -> datetime:
-    """An ISO 8601 time, which is naive if the text has no offset."""
-    try:
-        return datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise SettingError(f"cannot read the time {text!r}: write it like 2026-05-17T21:30+02:00") from None
+    """A time that is typed, as ISO 8601 or with any clear date. It is naive if the text has no offset."""
+    with suppress(ValueError):
+        if 1900 <= (time := DateReader().read(text.strip())).year <= LAST_YEAR:
+            return time
+    raise SettingError(f"cannot read the time {text!r}: write it like 2026-05-17T21:30+02:00")
 
 
 def _parse_offset(text: str) -> tzinfo | None:

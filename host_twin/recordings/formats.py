@@ -63,7 +63,7 @@ def _open_wav(file: BinaryIO, path: str, magic: bytes, size: int, cleanup: ExitS
     if header.encoding in riff.MPEG:
         source = _open_encoded(file, path, magic, file.tell(), cleanup)
     elif audio_bytes > header.declared_bytes:  # libsndfile would stop there
-        source = _open_ffmpeg(path, cleanup, "-ignore_length", "1")
+        source = _open_ffmpeg(path, cleanup, to_its_end=True)
     else:
         source = _open_encoded(file, path, magic, None, cleanup)
     source.chunks, source.problem = chunks, source.problem or problem
@@ -115,10 +115,10 @@ def _starts_midstream(path: str) -> bool:
         return len(mpeg.SYNC.findall(file.read(1 << 14))) > 8
 
 
-def _open_ffmpeg(path: str, cleanup: ExitStack, *options: str) -> Source:
+def _open_ffmpeg(path: str, cleanup: ExitStack, to_its_end: bool = False) -> Source:
     from host_twin.recordings.ffmpeg import Ffmpeg
 
-    return Ffmpeg(path, cleanup, options, network=is_url(path))
+    return Ffmpeg(path, cleanup, network=is_url(path), to_its_end=to_its_end)
 
 
 def _open_pipe(pipe: BinaryIO, regular: bool, size: int, cleanup: ExitStack) -> Source:

@@ -131,3 +131,10 @@ def test_zones_by_name_or_offset(text, hours):
 def test_an_unknown_zone_is_a_wrong_call(text):
     with pytest.raises(SettingError, match="unknown time zone"):
         parse_zone(text)
+
+
+def test_a_typed_time_may_have_any_clear_date_in_range():
+    assert parse_time("17.05.2026 21:30") == parse_time("2026-05-17T21:30")
+    for text in ("01/05/2026 21:30", "9999-12-31T23:59:59Z", "0001-01-01"):
+        with pytest.raises(SettingError, match="write it like"):
+            parse_time(text)

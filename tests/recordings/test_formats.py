@@ -141,18 +141,36 @@ def test_every_link_of_an_ogg_chain_is_read(saved):
     assert len(read(saved(encoded("OGG") + encoded("OGG"), "radio.ogg"))) == pytest.approx(320_000, abs=2000)
 
 
-@pytest.mark.heavy
-def test_an_http_stream_is_read_and_errors_hide_its_password(saved, tmp_path):
-    saved(wav())
+@pytest.fixture
+def address(tmp_path):
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://me:secret@127.0.0.1:{server.server_port}"
-        np.testing.assert_array_equal(read(f"{address}/a.wav"), RAMP)
-        with pytest.raises(InputError, match="404") as raised:
-            read(f"{address}/gone.wav")
+        yield f"http://me:secret@127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.mark.heavy
+def test_an_http_stream_is_read_and_errors_hide_its_password(saved, address):
+    saved(wav())
+    np.testing.assert_array_equal(read(f"{address}/a.wav"), RAMP)
+    with pytest.raises(InputError, match="404") as raised:
+        read(f"{address}/gone.wav")
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("container", ["WAV", "RF64", "MP3", "FLAC"])
+def test_a_cut_file_on_a_server_is_reported(saved, address, container):
+    content = encoded(container)
+    assert decoded(f"{address}/{saved(content, 'whole').name}")[1] is None
+    assert "truncated" in decoded(f"{address}/{saved(content[: len(content) // 4 * 2], 'cut').name}")[1]
+
+
+@pytest.mark.heavy
+def test_a_very_quiet_file_on_a_server_is_turned_up(saved, address):
+    saved(encoded("WAV", NOISE / 10_000, subtype="PCM_24"))
+    assert read(f"{address}/a.wav").std() > 5
 
 
 @pytest.mark.heavy
