@@ -12,7 +12,7 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
@@ -273,6 +273,19 @@ def test_a_stored_login_never_goes_to_another_broker(tmp_path):
 
 def test_a_folder_of_recordings_is_sent_to_the_commands_that_take_one(wav, tmp_path):
     assert "station import" in run("simulate", tmp_path, "--state", tmp_path / "s").stderr
+
+
+@pytest.mark.heavy
+def test_a_streams_password_is_not_printed(wav, tmp_path):
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        events = simulate(
+            f"http://me:secret@127.0.0.1:{server.server_port}/{wav.name}", tmp_path / "s"
+        ).events
+        server.shutdown()
+    assert {"secret" in event.file for event in events} == {False}
 
 
 def test_two_sensors_cannot_share_a_folder(wav, tmp_path):

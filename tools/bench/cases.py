@@ -124,7 +124,7 @@ SENSOR = [
         "simulate @16k.wav --state sensor",
         REPLAY,
         RECORDING,
-        "One thread runs the whole sensor, and writes clips to its flash",
+        "One thread also watches the microphone, cuts each clip, and syncs it to the disk",
     ),
     Case(
         "`listen`",
@@ -138,7 +138,7 @@ SENSOR = [
         "device verify @16k.wav --port @board",
         Floor("`simulate`", "simulate @16k.wav --state sensor"),
         {"1 min": 60, "10 min": 600},
-        "Both ends run the detector, and each line of audio waits for its reply",
+        "Both ends run the detector, and the audio crosses a terminal as base64, 2 KB to a line",
     ),
     Case(
         "`device record`",
@@ -150,7 +150,7 @@ SENSOR = [
     _plain("device list --port @board"),
     _plain("device status --port @board"),
     _plain("device setup --name Window --port @board"),
-    _plain("device push-model @model.sdm --port @board"),
+    _plain("device push-model @model.sdm --port @board", "Each 2 KB of the model waits for its reply"),
 ]
 
 STATION = [
@@ -166,10 +166,17 @@ STATION = [
         "station export --format csv --data @history",
         Floor("SQLite's rows as CSV", "floor query @history/station.db events"),
         EVENTS,
+        "Each event gets its local time, and its text is made safe for spreadsheets",
     ),
     Case("`station labels`", "station labels labels --data @labelled", COPY_CLIPS, LABELS),
     Case("`station backup`", "station backup backup.db --data @labelled", COPY_STATION, LABELS),
-    Case("`station restore`", "station restore @backup.db --data new", COPY_STATION, LABELS),
+    Case(
+        "`station restore`",
+        "station restore @backup.db --data new",
+        COPY_STATION,
+        LABELS,
+        "It first checks every page of the backup",
+    ),
     Case(
         "`station prune`",
         "station prune --keep-gb 0 --data @imported",
