@@ -1,5 +1,8 @@
 """Words for people, and users' text made safe to show."""
 
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
 
 def printable(text: str) -> str:
     """Text with escapes for whatever would break a line, a column or a terminal."""
@@ -37,3 +40,12 @@ def spreadsheet_safe(text: str) -> str:
     """
     risky = text.lstrip("' ").startswith(("=", "+", "-", "@", "\t", "\r", "\n")) and text != "-"
     return f"'{text}" if risky else text
+
+
+def table_text(table: Iterable[Sequence[str]]) -> str:
+    """The first column to the left, and the others to the right. Rows may be short."""
+    rows = [[printable(cell) for cell in row] for row in table]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return "\n".join(
+        "  ".join([*map(str.ljust, row[:1], widths), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    )

@@ -20,10 +20,11 @@ def _forward(reader: int, target: int) -> None:
 @contextmanager
 def without_chatter() -> Iterator[None]:
     """Filter what C writes to standard error. Python's messages and progress bars go straight out."""
-    if sys.stderr is None or sys.stderr is not sys.__stderr__:
+    ours = sys.__stderr__
+    if ours is None or ours is not sys.stderr:
         yield
         return
-    with os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, sys.stderr.errors) as real, redirect_stderr(real):
+    with os.fdopen(os.dup(2), "w", 1, ours.encoding, ours.errors) as real, redirect_stderr(real):
         reader, writer = os.pipe()
         forwarder = threading.Thread(target=_forward, args=(reader, real.fileno()), daemon=True)
         forwarder.start()

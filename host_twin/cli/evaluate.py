@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from host_twin.binding import Config
-from host_twin.cli.labelled import check_output, label_options, progress_bar
-from host_twin.cli.options import detector_options, jobs_option
-from host_twin.cli.terminal import say
+from host_twin.cli.labelled import label_options
+from host_twin.cli.options import OUTPUT_FILE, detector_options, jobs_option, prepare_output
+from host_twin.cli.terminal import percent_bar, say
 from host_twin.evaluation.bar import Bar
 from host_twin.evaluation.judging import Verdict, evaluate, evaluate_column, require_columns
 from host_twin.evaluation.summary import as_json, as_text, summarise
@@ -31,7 +31,7 @@ from host_twin.evaluation.truth import Truth
 )
 @click.option(
     "--report",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     metavar="FILE.html",
     help="Write a page with the curve, and with clips to look at and listen to.",
 )
@@ -58,12 +58,11 @@ def command(
     them, with such labels beside them.
     """
     require_columns(truth, by)
-    if report:
-        check_output(report, ".html", ".htm")
+    prepare_output(report, ".html", ".htm")
     if scores:
         evaluation = evaluate_column(truth, scores, config.settings["threshold"], bar)
     else:
-        with progress_bar(len(truth.recordings)) as progress:
+        with percent_bar(len(truth.recordings)) as progress:
             evaluation = evaluate(truth, config, bar, lead_in=lead_in, jobs=jobs, progress=progress)
     for problem in evaluation.problems:
         say(f"Error: {problem}")

@@ -1,8 +1,5 @@
-"""What `evaluate` and `tune` share: where the labels are, the bar, and a progress bar."""
+"""What `evaluate` and `tune` share: where the labels are, and the bar."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,7 +8,6 @@ import click
 
 from host_twin.binding import Config
 from host_twin.cli.options import Callback
-from host_twin.errors import InputError, SettingError
 from host_twin.evaluation.bar import Bar, read_bar
 from host_twin.evaluation.truth import read_truth
 
@@ -53,22 +49,3 @@ def label_options(command: Callback) -> Callback:
         return command(truth=truth, bar=registered, config=config, **rest)
 
     return labelled
-
-
-def check_output(path: Path, *suffixes: str) -> None:
-    """Before the long work, and so that a slip cannot overwrite labels or audio."""
-    if path.suffix.lower() not in suffixes:
-        raise SettingError(f"{path}: the name must end in {suffixes[0]}")
-    if not path.parent.is_dir():
-        raise InputError(f"{path.parent}: no such folder")
-
-
-@contextmanager
-def progress_bar(recordings: int) -> Iterator[Callable[[], object]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=recordings, unit=" recordings", delay=0.5, leave=False) as bar:
-        yield bar.update

@@ -106,17 +106,18 @@ def clock_options(command: Callback) -> Callback:
     )
 
 
-def prepare_outputs(plot: Path | None, *others: Path | None) -> None:
-    """Refuse now what would otherwise fail after the work."""
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise SettingError(f"--plot {plot}: the name must end in one of {', '.join(PLOT_SUFFIXES)}")
-    for path in filter(None, (plot, *others)):
-        if path == Path("-"):
-            raise SettingError("standard output is for the results: give a file's name in place of -")
-        if not path.parent.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        elif not path.parent.is_dir():
-            raise InputError(f"{path}: {path.parent} is not a folder")
+def prepare_output(path: Path | None, *suffixes: str) -> None:
+    """Refuse now what would fail after the work. With `suffixes`, a slip cannot overwrite labels or audio."""
+    if path is None:
+        return
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise SettingError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if path == Path("-"):
+        raise SettingError("standard output is for the results: give a file's name in place of -")
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    elif not path.parent.is_dir():
+        raise InputError(f"{path}: {path.parent} is not a folder")
 
 
 progress_option = click.option(
@@ -129,3 +130,22 @@ jobs_option = click.option(
     metavar="N",
     help="How many cores to use; the results are the same.  [default: all, up to 8]",
 )
+
+
+def scan_options(command: Callback) -> Callback:
+    """Gives `paths`, `join`, `resume`, `scheduler`, `progress` and `jobs`."""
+    return _with(
+        [
+            click.argument("paths", metavar="PATH...", nargs=-1, required=True),
+            click.option("--join", is_flag=True, help="Treat the files as one recording."),
+            click.option(
+                "--resume", type=OUTPUT_FILE, help="Keep finished work in this file, and go on from there."
+            ),
+            click.option(
+                "--scheduler", metavar="ADDRESS", help="Share the files among a Dask cluster's workers."
+            ),
+            progress_option,
+            jobs_option,
+        ],
+        command,
+    )

@@ -16,11 +16,11 @@ import click
 from host_twin.binding import Config, Event
 from host_twin.cli.options import (
     OUTPUT_FILE,
+    PLOT_SUFFIXES,
     clock_options,
     detector_options,
-    jobs_option,
-    prepare_outputs,
-    progress_option,
+    prepare_output,
+    scan_options,
 )
 from host_twin.cli.progress import Progress
 from host_twin.cli.terminal import say
@@ -55,7 +55,6 @@ class Request:
 
 
 @click.command("replay")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--format", type=click.Choice(list(WRITERS), case_sensitive=False), default="table")
 @click.option("--all", "others", is_flag=True, help="Also list other loud sounds, with the test they failed.")
 @click.option(
@@ -69,13 +68,7 @@ class Request:
 )
 @click.option("--trace", type=OUTPUT_FILE, help="Write each frame's time and level as CSV.")
 @click.option("--levels", is_flag=True, help="PATH is such a CSV: list its loud stretches.")
-@click.option("--join", is_flag=True, help="Treat the files as one recording.")
-@click.option(
-    "--resume", type=OUTPUT_FILE, help="Keep finished work in this file, and go on from there next time."
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Share the files among a Dask cluster's workers.")
-@progress_option
-@jobs_option
+@scan_options
 @clock_options
 @detector_options
 def command(**options: Any) -> None:
@@ -114,7 +107,9 @@ def _check(request: Request) -> None:
             raise SettingError(f"--trace {request.trace} would overwrite an input")
         if not is_trace(request.trace):
             raise SettingError(f"--trace {request.trace} would overwrite a file that is not a trace")
-    prepare_outputs(request.plot, request.trace, request.resume)
+    prepare_output(request.plot, *PLOT_SUFFIXES)
+    prepare_output(request.trace)
+    prepare_output(request.resume)
 
 
 def _savers(request: Request, several: bool, stack: ExitStack) -> Iterable[Watcher]:

@@ -11,11 +11,11 @@ import click
 from host_twin.binding import Config
 from host_twin.cli.options import (
     OUTPUT_FILE,
+    PLOT_SUFFIXES,
     clock_options,
     detector_options,
-    jobs_option,
-    prepare_outputs,
-    progress_option,
+    prepare_output,
+    scan_options,
 )
 from host_twin.cli.progress import Progress
 from host_twin.cli.terminal import say
@@ -28,7 +28,6 @@ from host_twin.text import counted
 
 
 @click.command("report")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
     "--by",
     type=click.Choice(GROUPINGS, case_sensitive=False),
@@ -40,11 +39,7 @@ from host_twin.text import counted
     "--format", "format_", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
 )
 @click.option("--plot", type=OUTPUT_FILE, help="Draw it, as PNG, SVG or PDF.")
-@click.option("--join", is_flag=True, help="Treat the files as one recording.")
-@click.option("--resume", type=OUTPUT_FILE, help="Keep finished work in this file, which replay can share.")
-@click.option("--scheduler", metavar="ADDRESS", help="Share the files among a Dask cluster's workers.")
-@progress_option
-@jobs_option
+@scan_options
 @clock_options
 @detector_options
 def command(
@@ -63,7 +58,8 @@ def command(
     config: Config,
 ) -> None:
     """Count each recorder's sirens by day, evening and night, by hour and by date."""
-    prepare_outputs(plot, resume)
+    prepare_output(plot, *PLOT_SUFFIXES)
+    prepare_output(resume)
     survey, job, bar = Survey(tz), Job(config, join, start, recorder_tz), Progress(paths, progress)
     items = scan(paths, job, jobs=jobs, watchers=[bar], journal=resume, scheduler=scheduler)
     with bar, closing(items):

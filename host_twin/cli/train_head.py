@@ -13,9 +13,10 @@ import numpy as np
 from host_twin.cli.learning import format_option, listed, prepare_folder, progress
 from host_twin.cli.terminal import say
 from host_twin.errors import SettingError
-from host_twin.evaluation.summary import percent, table_text
+from host_twin.evaluation.summary import percent
 from host_twin.tagging.examples import read_examples
 from host_twin.tagging.head import PUBLISHED_BACKBONE, PUBLISHED_CLASSES, write_head
+from host_twin.text import table_text
 
 if TYPE_CHECKING:
     from host_twin.tagging.learning import ClassReport

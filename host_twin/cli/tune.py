@@ -8,14 +8,16 @@ import click
 import numpy as np
 
 from host_twin.binding import Config
-from host_twin.cli.labelled import check_output, label_options, progress_bar
-from host_twin.cli.options import detector_options, jobs_option
+from host_twin.cli.labelled import label_options
+from host_twin.cli.options import OUTPUT_FILE, detector_options, jobs_option, prepare_output
+from host_twin.cli.terminal import percent_bar
 from host_twin.errors import SettingError
 from host_twin.evaluation.bar import Bar
-from host_twin.evaluation.summary import figures_table, percent, table_text, without_nan
+from host_twin.evaluation.summary import figures_table, percent, without_nan
 from host_twin.evaluation.truth import Truth
 from host_twin.evaluation.tuning import MAX_CANDIDATES, Tuning, tune
 from host_twin.replaying.settings_file import NO_MODEL, SettingsFile
+from host_twin.text import table_text
 
 
 def _parse_grid(
@@ -43,7 +45,7 @@ def _spread(low: str, high: str, count: str = "") -> list[float]:
 @label_options
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     metavar="FILE.toml",
     help="Save the settings, for --settings of `replay` and `device setup`.",
 )
@@ -78,9 +80,8 @@ def command(
 
     LABELS are as for `evaluate`. Recordings without dates are held out by source.
     """
-    if out:
-        check_output(out, ".toml")
-    with progress_bar(len(truth.recordings)) as progress:
+    prepare_output(out, ".toml")
+    with percent_bar(len(truth.recordings)) as progress:
         tuning = tune(truth, config, grid, share=hold_out, bar=bar, jobs=jobs, progress=progress)
     click.echo(_as_json(tuning) if format_ == "json" else _as_text(tuning, config))
     if out:

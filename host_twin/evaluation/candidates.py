@@ -61,7 +61,7 @@ class Candidates:
         heard = {}
         for groups in self._analyses:
             analysis = Analysis(path, groups[0].configs[0], threads)
-            evidence = np.frombuffer(b"".join(analysis), EVIDENCE)
+            evidence = np.frombuffer(b"".join(block.tobytes() for block in analysis), EVIDENCE)
             nothing = Heard(analysis.seconds, [], _NO_SCORES)
             for group in groups:
                 stretches = group.stretches(evidence)

@@ -21,7 +21,7 @@ from host_twin.recordings.tables import column_key
 
 DEFAULT_BAR = Bar()
 
-Progress = Callable[[], object]
+Progress = Callable[[int], object]  # is given the recordings done since its last call
 
 
 class Verdict(StrEnum):
@@ -124,7 +124,7 @@ def evaluate(
     *,
     lead_in: bool = False,
     jobs: int | None = None,
-    progress: Progress = lambda: None,
+    progress: Progress = lambda _: None,
 ) -> Evaluation:
     """Run a detector over every recording. One that cannot be read is a problem, and the rest go on."""
 
@@ -148,7 +148,7 @@ def evaluate_column(truth: Truth, column: str, threshold: float, bar: Bar = DEFA
         value = _number(recording, column)
         return [clip_case(recording, _seconds(recording), Peak(value, 0.0), value >= threshold, bar)]
 
-    gathered = _gather(truth, each_recording(score, truth.recordings, 1), lambda: None)
+    gathered = _gather(truth, each_recording(score, truth.recordings, 1), lambda _: None)
     return Evaluation(truth, f"column {column}", threshold, bar, *gathered)
 
 
@@ -178,7 +178,7 @@ def _gather(
         else:
             cases += result
             scored += recording.label_count
-        progress()
+        progress(1)
     return cases, scored, problems
 
 

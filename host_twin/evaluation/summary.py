@@ -20,7 +20,7 @@ from host_twin.evaluation.judging import Evaluation
 from host_twin.evaluation.manifest import some_of
 from host_twin.evaluation.metrics import MIN_SOURCES, Interval
 from host_twin.recordings.tables import column_key
-from host_twin.text import printable
+from host_twin.text import printable, table_text
 
 VERSION = 1
 
@@ -192,14 +192,6 @@ def _bar(evaluation: Evaluation) -> str:
         terms.append(f"setting aside {' and '.join(aside)} ({count} of the labels)")
     origin = f"{bar.file}, SHA-256 {bar.sha256[:12]}" if bar.sha256 else "default"
     return f"Bar ({origin}): {', '.join(terms)}."
-
-
-def table_text(table: Table) -> str:
-    rows = [[printable(cell) for cell in row] for row in table]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )
 
 
 def as_text(summary: Summary) -> str:

@@ -58,7 +58,7 @@ def tune(
     share: float = 0.3,
     bar: Bar = DEFAULT_BAR,
     jobs: int | None = None,
-    progress: Progress = lambda: None,
+    progress: Progress = lambda _: None,
 ) -> Tuning:
     """Try every combination in `grid`, and keep the best F1; of equals, the one nearest to `config`.
 
@@ -121,7 +121,7 @@ def _strictly(results: Iterable[Result | InputError], progress: Progress) -> Ite
     for result in results:
         if isinstance(result, InputError):
             raise result
-        progress()
+        progress(1)
         yield result
 
 

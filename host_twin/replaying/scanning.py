@@ -12,10 +12,9 @@ from host_twin.binding import Config, Event
 from host_twin.errors import InputError, RecordingWarning, SettingError
 from host_twin.recordings import find_recordings
 from host_twin.recordings.formats import is_url, without_password
+from host_twin.recordings.recording import PathName
 from host_twin.replaying.deciding import Deciding, Found, Watcher
 from host_twin.replaying.reading import FileReport, Job, Reader, peek
-
-PathName = str | os.PathLike[str]
 
 MAX_JOBS = 256
 MAX_DEFAULT_JOBS = 8

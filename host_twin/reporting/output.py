@@ -9,7 +9,7 @@ from typing import Any
 
 from host_twin.reporting.buckets import CONFIDENCE, Bucket, Grouping
 from host_twin.reporting.survey import Survey
-from host_twin.text import printable, spreadsheet_safe
+from host_twin.text import printable, spreadsheet_safe, table_text
 
 _HEADINGS = (
     "sirens",
@@ -55,7 +55,7 @@ def as_table(survey: Survey, groupings: Sequence[Grouping], unit: str) -> str:
                     ("" if by == "total" else by.replace("_", " "), *_HEADINGS),
                     *map(_cells, buckets),
                 ]
-        lines += [f"Recorder {printable(recorder)}", *_aligned(rows), ""]
+        lines += [f"Recorder {printable(recorder)}", table_text(rows), ""]
     lines.append(
         f"Times are in {survey.zone_name}; levels are the sirens', in {unit}. Rates leave out repeats."
     )
@@ -80,13 +80,3 @@ def _cells(bucket: Bucket) -> tuple[str, ...]:
         shown(bucket.laeq_db, 1),
         shown(bucket.lamax_db, 1),
     )
-
-
-def _aligned(rows: list[Sequence[str]]) -> Iterator[str]:
-    widths = [
-        max((len(row[at]) for row in rows if at < len(row)), default=0) for at in range(len(_HEADINGS) + 1)
-    ]
-    for row in rows:
-        yield "  ".join(
-            cell.rjust(widths[at]) if at else cell.ljust(widths[at]) for at, cell in enumerate(row)
-        )

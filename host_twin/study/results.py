@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from host_twin.evaluation import metrics
-from host_twin.evaluation.summary import table_text, without_nan
+from host_twin.evaluation.summary import without_nan
 from host_twin.study.clips import Indices, Texts
 from host_twin.study.descriptors import NAMES, cohens_d
 from host_twin.study.protocols import RANDOM, Protocol
-from host_twin.text import printable, spreadsheet_safe
+from host_twin.text import printable, spreadsheet_safe, table_text
 
 DRAWS = 200
 MOST_SHIFTED = 3

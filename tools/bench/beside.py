@@ -84,7 +84,7 @@ PYTHON = [
         "one `push`",
         _beside_one_push(partial(_push, size=256)),
         LIVE,
-        "One frame cannot fill the vector lanes",
+        "Python's slice and call take as long as the detector does for a frame",
     ),
 ]
 

@@ -76,7 +76,7 @@ RECORDINGS = [
         "replay @16k.wav --plot plot.png",
         REPLAY,
         RECORDING,
-        "Loading matplotlib and drawing take a fixed time",
+        "Drawing and compressing the picture take a fixed time",
     ),
     Case("`replay --clips`", "replay @16k.wav --clips cut", REPLAY, RECORDING),
     Case(
@@ -99,7 +99,6 @@ RECORDINGS = [
         f"report @16k.wav {START}",
         REPLAY,
         RECORDING,
-        "Loading SciPy, for the intervals, takes a fixed time",
     ),
     Case("`evaluate`", f"evaluate {MANIFEST}", REPLAY_CLIPS, CLIPS),
     Case(
@@ -107,7 +106,7 @@ RECORDINGS = [
         f"tune {MANIFEST} --out tuned.toml",
         REPLAY_CLIPS,
         {"60 clips": 60, "3,600 clips": 3600},
-        "It decides once for each candidate",
+        "Each of about 100 candidates decides wherever the score is high",
     ),
     Case(
         "`synth`",
