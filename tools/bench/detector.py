@@ -2,6 +2,7 @@
 
 import random
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -52,7 +53,11 @@ def _sets_of_clips(corpus: Path) -> dict[str, list[Samples]]:
 def against_scipy(corpus: Path) -> None:
     heading("The detector")
     table("CPU time for a second of audio", "SciPy's STFT", "Default", "`--preset v3`")
-    works = [stft, partial(detect, Config()), partial(detect, Config("v3"))]
+    works: list[Callable[[list[Samples]], None]] = [
+        stft,
+        partial(detect, Config()),
+        partial(detect, Config("v3")),
+    ]
     for name, clips in _sets_of_clips(corpus).items():
         audio_s = sum(map(len, clips)) / RATE_HZ
         times = best_times([timer(partial(work, clips), time.process_time) for work in works], budget_s=5)
