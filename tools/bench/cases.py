@@ -31,8 +31,9 @@ class Case(NamedTuple):
 
 REPLAY = Floor("`replay`", "replay @16k.wav")
 REPLAY_CLIPS = Floor("`replay`", "replay @clips")
-IMPORTS = Floor("importing NumPy and click", "floor load click")
-COPY_CLIPS = Floor("copying the clips", "floor copy @clips")
+IMPORTS = Floor("importing NumPy and click", "floor load numpy click")
+LIGHT_IMPORTS = Floor("importing SQLite and click", "floor load sqlite3 click")
+COPY_CLIPS = Floor("copying the clips", "floor copy @clips numpy")
 COPY_STATION = Floor("copying the file", "floor copy @backup.db")
 BACKBONE = Floor("the backbone alone", "floor backbone @ced @clips")
 
@@ -45,9 +46,11 @@ def _format(name: str, file: str, sizes: Sizes = RECORDING) -> Case:
     )
 
 
-def _plain(line: str, reason: str = "") -> Case:
+def _plain(
+    line: str, reason: str = "Loading our own modules takes a fixed time", floor: Floor = IMPORTS
+) -> Case:
     """A command whose work has no size."""
-    return Case(f"`{' '.join(line.split()[:2])}`", line, IMPORTS, reason=reason)
+    return Case(f"`{' '.join(line.split()[:2])}`", line, floor, reason=reason)
 
 
 RECORDINGS = [
@@ -94,12 +97,7 @@ RECORDINGS = [
         RECORDING,
         "It also checks the rows, and runs the floor and the gate",
     ),
-    Case(
-        "`report`",
-        f"report @16k.wav {START}",
-        REPLAY,
-        RECORDING,
-    ),
+    Case("`report`", f"report @16k.wav {START}", REPLAY, RECORDING),
     Case("`evaluate`", f"evaluate {MANIFEST}", REPLAY_CLIPS, CLIPS),
     Case(
         "`tune`",
@@ -163,7 +161,7 @@ STATION = [
     Case(
         "`station export`",
         "station export --format csv --data @history",
-        Floor("SQLite's rows as CSV", "floor query @history/station.db events"),
+        Floor("SQLite's rows as CSV", "floor query @history/station.db events numpy"),
         EVENTS,
         "Each event gets its local time, and its text is made safe for spreadsheets",
     ),
@@ -183,10 +181,10 @@ STATION = [
         RECORDING,
     ),
     _plain("station sensors --data @history"),
-    _plain("station add-sensor Window --data @history"),
-    _plain("station new-token Sensor-1 --data @history"),
-    _plain("station revoke Sensor-1 --data @history"),
-    _plain("station password --data @history", "The password's hash is slow on purpose"),
+    _plain("station add-sensor Window --data @history", floor=LIGHT_IMPORTS),
+    _plain("station new-token Sensor-1 --data @history", floor=LIGHT_IMPORTS),
+    _plain("station revoke Sensor-1 --data @history", floor=LIGHT_IMPORTS),
+    _plain("station password --data @history", "The password's hash is slow on purpose", LIGHT_IMPORTS),
     _plain("station add-model @model.sdm --data @history"),
     Case(
         "`loop collect`",

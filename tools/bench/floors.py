@@ -11,8 +11,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 RATE = 16_000
 
 
@@ -22,7 +20,7 @@ def load(*modules: str) -> None:
 
 
 def wait(seconds: str) -> None:
-    load("click", "serial")
+    load("click", "numpy", "serial")
     time.sleep(float(seconds))
 
 
@@ -43,6 +41,8 @@ def decode(path: str) -> None:
 
 
 def detect(path: str) -> None:
+    import numpy as np
+
     from host_twin.binding import Detector
 
     detector = Detector()
@@ -52,6 +52,8 @@ def detect(path: str) -> None:
 
 def detect_live(path: str) -> None:
     """Of a recording at 48 kHz, 50 ms at a time."""
+    import numpy as np
+
     from host_twin.binding import Detector
 
     detector = Detector()
@@ -60,10 +62,13 @@ def detect_live(path: str) -> None:
 
 
 def parse(path: str) -> None:
+    import numpy as np
+
     np.loadtxt(path, delimiter=",", skiprows=1)
 
 
 def noise(seconds: str) -> None:
+    import numpy as np
     import soundfile
 
     with soundfile.SoundFile("noise.wav", "w", RATE, 1) as file:
@@ -71,9 +76,9 @@ def noise(seconds: str) -> None:
             file.write(np.random.default_rng(seed).standard_normal(10 * RATE, np.float32) / 8)
 
 
-def copy(folder_or_file: str) -> None:
+def copy(folder_or_file: str, *modules: str) -> None:
     """As far as the disk, which is where a station's data must be."""
-    load("click", "sqlite3")
+    load("click", "sqlite3", *modules)
     source = Path(folder_or_file)
     for path in source.iterdir() if source.is_dir() else [source]:
         with Path(f"copy-{path.name}").open("wb") as file:
@@ -82,11 +87,11 @@ def copy(folder_or_file: str) -> None:
             os.fsync(file.fileno())
 
 
-def query(database: str, what: str) -> None:
+def query(database: str, what: str, *modules: str) -> None:
     import csv
     import sqlite3
 
-    load("click")
+    load("click", *modules)
     statement = {"events": "SELECT * FROM events ORDER BY time_ms", "audio": "DELETE FROM audio"}[what]
     with sqlite3.connect(database) as db:
         csv.writer(sys.stdout).writerows(db.execute(statement))
@@ -112,6 +117,7 @@ def train(steps: str, sky: str = "") -> None:
 
 def _windows(folder: str, padding: int = 0) -> Iterator[Any]:
     """For each clip, its 2 s windows at a 1 s hop."""
+    import numpy as np
     import soundfile
 
     for path in Path(folder).glob("*.wav"):
@@ -120,6 +126,8 @@ def _windows(folder: str, padding: int = 0) -> Iterator[Any]:
 
 
 def backbone(name: str, folder: str) -> None:
+    import numpy as np
+
     from host_twin.tagging.backbones import load_backbone
     from host_twin.tagging.hearing import BATCH, run
 
@@ -139,6 +147,7 @@ def predict(folder: str) -> None:
 
 def study(folder: str) -> None:
     """The features, and the models that two folds of two protocols need, with the one that is saved."""
+    import numpy as np
     from sklearn.ensemble import RandomForestClassifier
 
     from host_twin.study.cnn import train_cnn

@@ -26,7 +26,7 @@ def start_up(inputs: Inputs) -> None:
     heading("Start-up")
     table("Command", "Time", "Times the import of NumPy and soundfile")
     lines = {
-        "`import numpy, soundfile`": "floor load soundfile",
+        "`import numpy, soundfile`": "floor load numpy soundfile",
         "`--help`": "--help",
         "`replay --help`": "replay --help",
         f"`replay`, {inputs.size} s WAV": "replay @16k.wav",
