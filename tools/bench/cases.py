@@ -126,7 +126,7 @@ SENSOR = [
     Case(
         "`listen`",
         "listen --device @48k.wav --state sensor",
-        Floor("resampling and `push`, 50 ms at a time", "floor detect_live @48k.wav"),
+        Floor("resampling and `push`, 100 ms at a time", "floor detect_live @48k.wav"),
         LIVE,
         "It runs the whole sensor, and writes clips to its flash",
     ),

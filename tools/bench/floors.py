@@ -51,13 +51,13 @@ def detect(path: str) -> None:
 
 
 def detect_live(path: str) -> None:
-    """Of a recording at 48 kHz, 50 ms at a time."""
+    """Of a recording at 48 kHz, 100 ms at a time."""
     import numpy as np
 
     from host_twin.binding import Detector
 
     detector = Detector()
-    for block in _blocks(path, 2400):
+    for block in _blocks(path, 4800):
         detector.push((block * 32767).astype(np.int16))
 
 
