@@ -79,8 +79,9 @@ class Raster(Canvas):
             rows = np.arange(int(top.min()), np.ceil(bottom.max()), dtype=np.float32)
             covered = np.minimum(bottom[:, None], rows + 1) - np.maximum(top[:, None], rows)
             mask = np.zeros((len(tops), len(rows)), np.uint8)
-            mask[columns] = covered.clip(0, 1) * 255
-            self._image.paste(colour, (left, int(rows[0])), Image.fromarray(mask.T))
+            mask[columns] = covered.clip(0, 1, out=covered) * 255
+            turned = Image.fromarray(mask).transpose(Image.Transpose.TRANSPOSE)
+            self._image.paste(colour, (left, int(rows[0])), turned)
 
     def text(self, x: float, y: float, text: str, align: str = "left", style: Style = LABEL) -> None:
         face = font(style.size, style.bold)
