@@ -40,9 +40,9 @@ BACKBONE = Floor("the backbone alone", "floor backbone @ced @clips")
 START_UP = "Loading the command line and the detector takes a fixed time"
 
 
-def _format(name: str, file: str, sizes: Sizes = RECORDING) -> Case:
+def _format(name: str, file: str, sizes: Sizes = RECORDING, reason: str = START_UP) -> Case:
     return Case(
-        f"`replay`, {name}", f"replay @{file}", Floor("decoding", f"floor decode @{file}"), sizes, START_UP
+        f"`replay`, {name}", f"replay @{file}", Floor("decoding", f"floor decode @{file}"), sizes, reason
     )
 
 
@@ -73,7 +73,9 @@ RECORDINGS = [
     _format("WAV at 44.1 kHz", "44k.wav"),
     _format("stereo WAV at 48 kHz", "48k-stereo.wav"),
     _format("24-bit WAV at 48 kHz", "48k-24bit.wav", LIVE),
-    _format("float WAV at 48 kHz", "48k-float.wav", LIVE),
+    _format(
+        "float WAV at 48 kHz", "48k-float.wav", LIVE, "Its peak, which sets the gain, takes a first reading"
+    ),
     Case(
         "`replay --plot`",
         "replay @16k.wav --plot plot.png",

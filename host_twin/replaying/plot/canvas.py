@@ -3,6 +3,7 @@
 Pictures are drawn with Pillow, since loading Matplotlib takes several times as long as replaying an hour.
 """
 
+import zlib
 from abc import ABC, abstractmethod
 from functools import cache
 from importlib.util import find_spec
@@ -98,7 +99,7 @@ class Raster(Canvas):
         self._image.paste(picture, (left, top))
 
     def save(self, path: Path) -> None:
-        self._image.save(path, compress_level=1, quality=92)
+        self._image.save(path, compress_level=1, compress_type=zlib.Z_RLE, quality=92)
 
 
 class Panel(NamedTuple):
