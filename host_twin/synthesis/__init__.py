@@ -4,19 +4,30 @@ Audio is float32 mono at 16 kHz; scenes are int16. All randomness comes from the
 """
 
 from host_twin.synthesis.audio import RATE, band_rms, mix, to_int16
-from host_twin.synthesis.catalogue import LOOKALIKES, NOISES, SIRENS, lookalike, noise, siren
+from host_twin.synthesis.catalogue import (
+    AIRCRAFT,
+    LOOKALIKES,
+    NOISES,
+    SIRENS,
+    aircraft,
+    lookalike,
+    noise,
+    siren,
+)
 from host_twin.synthesis.effects import distant, lossy_codec, outdoors, pass_by, reverberate, small_microphone
 from host_twin.synthesis.plain import plain_lookalike, plain_siren
 from host_twin.synthesis.scenes import Label, Sound, render
 from host_twin.synthesis.streets import street
 
 __all__ = [
+    "AIRCRAFT",
     "LOOKALIKES",
     "NOISES",
     "RATE",
     "SIRENS",
     "Label",
     "Sound",
+    "aircraft",
     "band_rms",
     "distant",
     "lookalike",

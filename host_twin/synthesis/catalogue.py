@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from numpy.random import Generator
 
 from host_twin.errors import SettingError
-from host_twin.synthesis import alarms, machines, music, noises, sirens, voices
+from host_twin.synthesis import alarms, flights, machines, music, noises, sirens, voices
 from host_twin.synthesis.audio import RATE, Audio, Maker, unit
 from host_twin.synthesis.controls import clock
 
@@ -13,11 +13,12 @@ SHORTEST_S = 0.01
 LONGEST_S = 1800.0  # a sound is made in one piece
 
 _LOOKALIKES = alarms.MAKERS | voices.MAKERS | music.MAKERS | machines.MAKERS
-_ALL = sirens.MAKERS | _LOOKALIKES | noises.MAKERS
+_ALL = sirens.MAKERS | _LOOKALIKES | noises.MAKERS | flights.MAKERS
 
 SIRENS = tuple(sirens.MAKERS)
 LOOKALIKES = tuple(_LOOKALIKES)
 NOISES = tuple(noises.MAKERS)
+AIRCRAFT = tuple(flights.MAKERS)
 
 
 def check(kind: str, seconds: float, makers: Mapping[str, Maker] = _ALL) -> None:
@@ -45,3 +46,8 @@ def lookalike(kind: str, seconds: float, rng: Generator) -> Audio:
 def noise(kind: str, seconds: float, rng: Generator) -> Audio:
     """One of NOISES."""
     return make(kind, seconds, rng, noises.MAKERS)
+
+
+def aircraft(kind: str, seconds: float, rng: Generator) -> Audio:
+    """One of AIRCRAFT. Unlike the other sounds it is not dry, but as heard from the ground."""
+    return make(kind, seconds, rng, flights.MAKERS)

@@ -58,6 +58,11 @@ def doppler(x: Audio, rng: Generator) -> Audio:
     return _as_loud_as(_read(_doubled(x), t - (metres - metres[0]) / SOUND_M_S), x)
 
 
+def reflected(x: Audio, t: Curve, detour_m: Curve, response: Curve) -> Audio:
+    """With one echo, whose way is longer by `detour_m` at the times `t`."""
+    return _as_loud_as(x + _read(_doubled(filtered(x, response)), t - detour_m / SOUND_M_S), x)
+
+
 def _reflected_paths(along: Curve, metres: Curve, rng: Generator) -> list[Curve]:
     """The lengths of the ways round by the road and by up to two buildings.
 

@@ -3,12 +3,23 @@ import pytest
 from scipy import signal
 
 from host_twin.errors import SettingError
-from host_twin.synthesis import LOOKALIKES, NOISES, RATE, SIRENS, band_rms, lookalike, noise, siren
+from host_twin.synthesis import (
+    AIRCRAFT,
+    LOOKALIKES,
+    NOISES,
+    RATE,
+    SIRENS,
+    aircraft,
+    band_rms,
+    lookalike,
+    noise,
+    siren,
+)
 from host_twin.synthesis.audio import FLAT, filtered, hiss, low_pass, oscillator, radiate
 
 EVERY_KIND = [
     pytest.param(make, kind, id=kind)
-    for make, kinds in [(siren, SIRENS), (lookalike, LOOKALIKES), (noise, NOISES)]
+    for make, kinds in [(siren, SIRENS), (lookalike, LOOKALIKES), (noise, NOISES), (aircraft, AIRCRAFT)]
     for kind in kinds
 ]
 
@@ -119,3 +130,13 @@ def test_noise_has_the_asked_spectrum():
 def test_a_wrong_kind_or_length_is_refused(kind, seconds):
     with pytest.raises(SettingError):
         siren(kind, seconds, rng())
+
+
+def test_a_helicopter_beats_and_a_jet_does_not():
+    def beat(kind, seed):
+        level = np.log(spectrogram(aircraft(kind, 4, rng(seed)), 128, 64)[:, 2:12]).mean(axis=1)
+        hz, power = signal.welch(level, RATE / 64, nperseg=256)
+        return power[(hz > 10) & (hz < 40)].max() / np.median(power[(hz > 10) & (hz < 40)])
+
+    helicopters, jets = (np.median([beat(kind, seed) for seed in range(9)]) for kind in ("helicopter", "jet"))
+    assert helicopters > 3 * jets
