@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, cast
 
 import click
 
-from host_twin.cli.chatter import without_chatter
 from host_twin.errors import InputError, SettingError
 
 
@@ -65,8 +64,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with without_chatter():
-                return super().invoke(ctx)
+            return super().invoke(ctx)
         except SettingError as error:
             raise click.UsageError(str(error)) from error
         except BrokenPipeError:
