@@ -1,25 +1,18 @@
 """`train`."""
 
 import contextlib
-import sys
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
 
-from host_twin.binding import Model
+from host_twin.binding import Config, Model
+from host_twin.cli.learning import progress
 from host_twin.evaluation import metrics
 from host_twin.evaluation.manifest import DEFAULT_TARGET, read_manifest
 from host_twin.files import replacing
-from host_twin.training.recipe import BANDS, Recipe, for_target
-
-
-def shown(steps: Iterable[int], title: str) -> Iterable[int]:
-    """A bar in a terminal, and a line now and then in a log."""
-    return tqdm(steps, title, delay=1, mininterval=0.3 if sys.stderr.isatty() else 30)
+from host_twin.training.recipe import BANDS, TEXTURES, Recipe, for_target
 
 
 def _save(model: Model, path: Path) -> None:
@@ -40,7 +33,7 @@ def _save(model: Model, path: Path) -> None:
 @click.option(
     "--steps",
     type=click.IntRange(20, 10**6),
-    help=f"Batches to train on.  [default: {Recipe.steps}]",
+    help=f"Batches to train on.  [default: {Recipe.steps} for sirens, {TEXTURES.steps} for the rest]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="For the split, the sounds and the weights.")
 @click.option(
@@ -66,7 +59,7 @@ def command(manifest: Path, target: str, out: Path, folds: int | None, **choices
 
     work = out.with_name(f"{out.name}.work")
     try:
-        trained = train(labelled.clips, recipe, work, folds=folds or 0, progress=shown)
+        trained = train(labelled.clips, recipe, work, folds=folds or 0, progress=progress)
     finally:
         with contextlib.suppress(OSError):  # not empty: there is work to resume
             work.rmdir()
@@ -74,10 +67,11 @@ def command(manifest: Path, target: str, out: Path, folds: int | None, **choices
         _save(model, out.with_stem(f"{out.stem}-fold{number}"))
     _save(trained.model, out)
 
-    truth, found = trained.truth, trained.scores >= trained.threshold
+    truth, found = trained.truth, trained.found
     click.echo(f"{out}: finds {trained.model.label}, {len(trained.model.chip_bytes):,} bytes on the chip")
+    threshold = Config(model=trained.model).settings["threshold"]
     click.echo(
-        f"Threshold {trained.threshold:g}, from {len(truth):,} held-out clips ({truth.sum():,} positive): "
+        f"Threshold {threshold:.3g}, from {len(truth):,} held-out clips ({truth.sum():,} positive): "
         f"precision {metrics.precision(truth, found):.2f}, recall {metrics.recall(truth, found):.2f}."
     )
     click.echo("For a fair figure, run `evaluate` on other sources.", err=True)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -18,12 +18,14 @@ from host_twin.evaluation.manifest import Target, read_manifest, some_of
 from host_twin.loop import examples
 from host_twin.recordings import open_recording, read
 from host_twin.station import clips, labelling, sensors
+from host_twin.station.clips import Samples
 from host_twin.station.store import Db, Store, insert
 
 INDEX = "info.labels"
 INDEX_VERSION = 1
 LONGEST_INDEX = 256 << 20
 LONGEST_CLIP_S = 600
+BATCH_SAMPLES = 300 * RATE_HZ
 SENSOR = "Datasets"
 CATEGORIES = {examples.TRAINING: "training", examples.TEST: "testing"}
 
@@ -157,30 +159,57 @@ def _day(fields: Mapping[str, str], path: Path) -> str:
         raise InputError(f"{path}: cannot read its day, {text!r}: write it like 2026-05-17") from None
 
 
-def add(store: Store, target: str, item: Item) -> bool:
-    """Whether it was new. A file that cannot be used raises `InputError`."""
+def add(
+    store: Store, target: str, items: Iterable[Item], skip: Callable[[InputError], None]
+) -> Counter[bool]:
+    """Gives how many were new, and how many not. A file that cannot be used goes to `skip`."""
+    added: Counter[bool] = Counter()
+    for batch in _batches(items, skip):
+        if store.is_nearly_full():
+            raise InputError(f"{store.folder}: the disk is nearly full")
+        with store.write() as db:
+            sensor = sensors.find_or_add(db, SENSOR)
+            added.update(_add(db, sensor, target, item, samples) for item, samples in batch)
+    return added
+
+
+def _batches(
+    items: Iterable[Item], skip: Callable[[InputError], None]
+) -> Iterator[list[tuple[Item, Samples]]]:
+    """Decoded ahead of each transaction, so that a running station is not kept waiting."""
+    batch, size = [], 0
+    for item in items:
+        try:
+            batch.append((item, samples := _samples(item)))
+        except InputError as error:
+            skip(error)
+            continue
+        if (size := size + len(samples)) >= BATCH_SAMPLES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _samples(item: Item) -> Samples:
     with open_recording(item.path) as recording:
         if (recording.seconds or 0) > LONGEST_CLIP_S:
             raise InputError(f"{item.path}: over the limit of {LONGEST_CLIP_S} s for a clip")
-    if store.is_nearly_full():
-        raise InputError(f"{store.folder}: the disk is nearly full")
     samples = read(item.path)
     if item.part:
         scale = RATE_HZ / soundfile.info(item.path).samplerate
         samples = samples[max(0, round(item.part[0] * scale)) : max(0, round(item.part[1] * scale))]
     if not len(samples):
         raise InputError(f"{item.path}: a labelled part lies outside the audio")
+    return samples
+
+
+def _add(db: Db, sensor: int, target: str, item: Item, samples: Samples) -> bool:
     key = f"{target} {hashlib.sha256(samples.tobytes()).hexdigest()[:32]}"
-    with store.write() as db:
-        sensor = sensors.find_or_add(db, SENSOR)
-        clip = clips.add_clip(db, sensor, key, samples, time_ms=None, target=target, origin=item.origin)
-        if clip:
-            insert(
-                db,
-                "examples",
-                {"clip": clip, "source": item.source, "day": item.day, "reserved": item.reserved},
-            )
-        if clip and item.answer:
-            (name,) = db.execute("SELECT name FROM clips WHERE id = ?", (clip,)).fetchone()
-            labelling.label(db, name, item.answer)
-    return clip is not None
+    clip = clips.add_clip(db, sensor, key, samples, time_ms=None, target=target, origin=item.origin)
+    if clip is None:
+        return False
+    insert(db, "examples", {"clip": clip, "source": item.source, "day": item.day, "reserved": item.reserved})
+    if item.answer:
+        (name,) = db.execute("SELECT name FROM clips WHERE id = ?", (clip,)).fetchone()
+        labelling.label(db, name, item.answer)
+    return True

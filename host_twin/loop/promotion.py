@@ -80,7 +80,8 @@ def train_on(training: Sequence[Example], recipe: Recipe, folder: Path, progress
         if not (path := folder / f"{example.name}.wav").exists():
             with replacing(path) as draft:
                 draft.write_bytes(clips.as_wav(example.samples()))
-        columns = {"source": example.source, "street": str(example.origin == "truth random")}
+        columns = {"source": example.source, "origin": example.origin}
+        columns["street"] = str(example.origin == "truth random")
         listed.append(Clip(path, example.source, columns, example.positive))
     model = train(listed, recipe, folder, progress=progress).model
     shutil.rmtree(folder, ignore_errors=True)

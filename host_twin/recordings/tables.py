@@ -114,10 +114,15 @@ class Row:
         text = self.text(column)
         if text in _BLANKS and default is not InputError:
             return default  # type: ignore[return-value]
-        value = _FLAGS.get(re.sub(r"([.,]0*)?(e\+00)?$", "", text.casefold()))
+        value = as_flag(text)
         if value is None:
             raise self.error(f"{column} is {repr(text) if text else 'empty'}: write 1 or 0, or yes or no")
         return value
+
+
+def as_flag(text: str) -> bool | None:
+    """None for what is neither a yes nor a no."""
+    return _FLAGS.get(re.sub(r"([.,]0*)?(e\+00)?$", "", text.casefold()))
 
 
 def read_table(

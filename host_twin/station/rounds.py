@@ -60,7 +60,3 @@ def intakes(db: Db, target: str) -> defaultdict[int | None, Intake]:
         if fate == "dropped":
             sums[round_id].update(dropped=count, saved_s=seconds)
     return defaultdict(Intake, {round_id: Intake(**found) for round_id, found in sums.items()})
-
-
-def intake(db: Db, target: str, round_id: int | None) -> Intake:
-    return intakes(db, target)[round_id]

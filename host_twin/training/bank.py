@@ -1,7 +1,7 @@
 """Sounds for training, kept in one file on disk so that memory stays small and a run can resume."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,52 +17,17 @@ from host_twin.recordings import read
 
 Samples = NDArray[np.int16]
 Audio = NDArray[np.float32]
-SYNTHETIC_S = 6.0
 LONGEST_VARIANT_S = 12.0
-# How often each kind is made, against 1 for the rest: the commonest, and those that are hardest to learn.
-SIREN_WEIGHTS = {
-    "wail": 5,
-    "yelp": 3,
-    "mechanical": 2.5,
-    "switching": 2,
-    "civil_defence": 2,
-    "two_vehicles": 1.8,
-    "french_ambulance": 2.2,
-    "two_tone": 1.6,
-    "fire_engine": 1.5,
-    "phaser": 1.5,
-    "hyper_yelp": 1.3,
-    "italian_ambulance": 1.3,
-    "dutch": 1.3,
-    "japanese_police": 1.3,
-    "japanese_fire": 1.3,
-}
-# For a few seconds these can be the same signal as a wail. Pressing on them teaches a network to miss wails.
-NEAR_SIRENS = {"glide": 0.4, "motor_down": 0.4, "evacuation_whoop": 0.4}
-NEAR_SIREN_DOUBT = 0.25
-# What still fools a network that has learnt its sirens.
-HARD_WEIGHTS = {
-    "motor_down": 12,
-    "melody": 8,
-    "violin": 3,
-    "scale": 3,
-    "singing": 3,
-    "power_tool": 3,
-    "howling_wind": 3,
-    "motor_up": 3,
-    "squeal": 3,
-    "car_horn": 3,
-    "evacuation_whoop": 2,
-    "car_alarm": 2,
-    "motorbike": 2,
-    "glide": 0.3,
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Sound:
     samples: Samples
     name: str  # a synthetic sound's kind, or the position of the clip that it came from
+
+
+# Takes a title, a count and a maker of named sounds, and gives that many from the working folder.
+Keep = Callable[[str, int, Callable[[Generator], Iterator[tuple[str, Samples]]]], list[Sound]]
 
 
 def stored(path: Path, sounds: Iterable[tuple[str, Samples]]) -> list[Sound]:
@@ -99,50 +64,3 @@ def variants(clips: Sequence[Sound], rng: Generator) -> Iterator[tuple[str, Samp
         if rng.random() < 0.6:
             x = synthesis.outdoors(x, rng)
         yield clip.name, normalised(synthesis.small_microphone(x, rng))
-
-
-def _recorded(x: Audio, rng: Generator) -> Samples:
-    if rng.random() < 0.85:
-        x = synthesis.outdoors(x, rng)
-    if rng.random() < 0.4:
-        x = synthesis.small_microphone(x, rng)
-    if rng.random() < 0.04:
-        x = synthesis.lossy_codec(x, rng)
-    return normalised(x)
-
-
-def _kinds(kinds: Sequence[str], weights: Mapping[str, float], count: int, rng: Generator) -> list[str]:
-    chances = np.array([weights.get(kind, 1.0) for kind in kinds])
-    return [str(kind) for kind in rng.choice(kinds, count, p=chances / chances.sum())]
-
-
-def sirens(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    for kind in _kinds(synthesis.SIRENS, SIREN_WEIGHTS, count, rng):
-        yield kind, _recorded(synthesis.siren(kind, SYNTHETIC_S, rng), rng)
-
-
-def lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    for kind in _kinds(synthesis.LOOKALIKES, NEAR_SIRENS, count, rng):
-        x = synthesis.lookalike(kind, SYNTHETIC_S * rng.choice([0.5, 1, 1, 1.5]), rng)
-        yield kind, _recorded(x, rng)
-
-
-def hard_lookalikes(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    """Close by, where the detail that gives them away can be heard."""
-    for kind in _kinds(synthesis.LOOKALIKES, HARD_WEIGHTS, count, rng):
-        x = synthesis.lookalike(kind, rng.uniform(3, 11), rng)
-        yield "hard", normalised(synthesis.reverberate(x, rng, wet_db=rng.uniform(-16, 2)))
-
-
-def plain(make: Callable[[float, Generator], Audio], rng: Generator) -> Iterator[tuple[str, Samples]]:
-    while True:
-        x = make(SYNTHETIC_S, rng)
-        yield "plain", _recorded(x, rng) if rng.random() < 0.35 else normalised(x)
-
-
-def noises(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
-    for kind in _kinds([*synthesis.NOISES, "white"], {"white": 2}, count, rng):
-        if kind == "white":
-            yield kind, normalised(rng.standard_normal(int(SYNTHETIC_S * RATE_HZ), np.float32))
-        else:
-            yield kind, normalised(synthesis.noise(kind, SYNTHETIC_S, rng))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from host_twin.binding import RATE_HZ, Analyser, Config, Detector, Model, highest_score
-from host_twin.binding.model_file import ModelParts, encode
+from host_twin.binding.model_file import UNIT, ModelParts, encode
 from host_twin.evaluation import metrics
 from host_twin.training.bank import Samples, normalised
 from host_twin.training.examples import Pools
@@ -21,6 +21,7 @@ CLEAR_DB = 10.0
 LEAD_SAMPLES = 4 * RATE_HZ
 WAKE_LOGITS = np.linspace(-4, -1.5, 21).tolist()  # any higher loses faint sirens
 AWAKE_SHARE = 0.07
+MOST_PASSED = 0.02  # of negatives
 RELEASE_BELOW = 2.5  # logits under the threshold
 LONGEST_LAG_S = 4.0
 
@@ -60,14 +61,23 @@ def choose_threshold(
 ) -> float:
     """The threshold that lets so many negatives through, or else the one with the best F1.
 
-    Validation sets are small, so F1 is averaged over nearby thresholds rather than trusted at one.
+    Validation sets are small, so F1 is averaged over nearby thresholds rather than trusted at one. The sound
+    is rarer outside than among the clips, so the best F1 may not let through more than MOST_PASSED.
     """
     if false_alarms is not None:
         threshold = metrics.threshold_at_false_alarms(truth, scores, math.floor(false_alarms))
         return float(np.clip(math.ceil(max(threshold, 0) * 1000) / 1000, 0.05, 0.999))
     candidates = expit(np.arange(-3, 7, 0.1))
     f1 = np.nan_to_num([metrics.f1(truth, scores >= candidate) for candidate in candidates])
-    return round(float(candidates[np.argmax(np.convolve(f1, np.hanning(15), "same"))]), 3)
+    best = round(float(candidates[np.argmax(np.convolve(f1, np.hanning(15), "same"))]), 3)
+    return max(best, choose_threshold(truth, scores, max(1, MOST_PASSED * (~truth).sum())))
+
+
+def centred(parts: ModelParts, threshold: float) -> ModelParts:
+    """The same model with every logit moved, so that what scored `threshold` scores 0.5."""
+    offset, last = round(logit(threshold) * UNIT), parts.net[-1]
+    last = replace(last, biases=last.biases - np.int32(offset << last.shift))
+    return replace(parts, net=[*parts.net[:-1], last], rest_logit=parts.rest_logit - offset / UNIT)
 
 
 def with_threshold(parts: ModelParts, threshold: float, pools: Pools, rng: Generator) -> ModelParts:

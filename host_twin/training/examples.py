@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,9 +18,9 @@ from host_twin.training.recipe import Recipe
 
 STEP_SAMPLES = STEP_FRAMES * HOP_SAMPLES
 ABSENT, PRESENT, UNKNOWN = 0, 1, -1
-ONSET_STEPS = 6  # the network is not expected to know a sound sooner
-OFFSET_STEPS = 7  # nor to let go of one sooner
 NEGATIVE_SNR_DB = (-5.0, 25.0)
+MIRRORED_BANDS = np.pad(np.arange(BANDS), BANDS, "reflect")
+RIPPLES = np.cos(np.outer(np.arange(1, 4), np.linspace(0, np.pi, BANDS)))
 
 
 class Pool:
@@ -131,7 +132,7 @@ class Mixer:
             batch.negative[row], batch.doubts[row] = index, pool.doubts[index]
         else:
             audio, span = self._scene(pool, index, size, None if unmixed else recipe.snr_db, rng)
-            _label(batch.labels[row], *(round(at / stretch / STEP_SAMPLES) for at in span))
+            self._label(batch.labels[row], *(round(at / stretch / STEP_SAMPLES) for at in span))
             batch.doubts[row] = pool.doubts[index]
         self._features(audio, stretch, round(freedom * recipe.band_shift), batch.features[row], rng)
 
@@ -160,17 +161,18 @@ class Mixer:
         self, audio: Audio, stretch: float, band_shift: int, out: NDArray[np.float32], rng: Generator
     ) -> None:
         """Pitch, tempo and equalisation change here, where they cost least."""
+        if self.recipe.resampled and stretch != 1:
+            audio, stretch = soxr.resample(audio, stretch, 1, "LQ"), 1
         peak = max(float(audio.max()), -float(audio.min()), 1e-6)
         gain_db = rng.uniform(-35, 0) if rng.random() < 0.93 else rng.uniform(-60, 15)
         features = self._front_end.features(to_int16(audio * np.float32(10 ** (gain_db / 20) / peak)))
         shift = rng.integers(-band_shift, band_shift + 1) if rng.random() < 0.7 else 0
-        bands = np.pad(np.arange(BANDS), BANDS, "reflect")[BANDS + shift :][:BANDS]
+        bands = MIRRORED_BANDS[BANDS + shift :][:BANDS]
         pairs = features.view(np.int32)[(np.arange(len(out)) * stretch).astype(np.intp), :, 0].take(bands, 1)
         np.multiply(pairs.view(np.int16).reshape(out.shape), np.float32(1 / UNIT), out=out)
-        ripples = np.cos(np.outer(np.arange(1, 4), np.linspace(0, np.pi, BANDS)))
-        out[:, :, 1] += (rng.normal(0, [0.4, 0.25, 0.15]) @ ripples).astype(np.float32)
+        heights = self.recipe.equaliser * rng.normal(0, [0.4, 0.25, 0.15])
+        out[:, :, 1] += (heights @ RIPPLES).astype(np.float32)
 
-
-def _label(labels: NDArray[np.int8], start: int, end: int) -> None:
-    labels[start : end + OFFSET_STEPS] = UNKNOWN
-    labels[min(start + ONSET_STEPS, max(end - 1, start)) : end] = PRESENT
+    def _label(self, labels: NDArray[np.int8], start: int, end: int) -> None:
+        labels[start : end + self.recipe.offset_steps] = UNKNOWN
+        labels[min(start + self.recipe.onset_steps, max(end - 1, start)) : end] = PRESENT

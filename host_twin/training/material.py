@@ -1,10 +1,8 @@
 """A manifest's clips and the synthetic sounds that go with them, ready to be split by source."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +12,13 @@ from host_twin.binding import RATE_HZ
 from host_twin.errors import InputError
 from host_twin.evaluation.manifest import Clip, column
 from host_twin.evaluation.splits import Indices
-from host_twin.synthesis import plain_lookalike, plain_siren
+from host_twin.recordings.tables import as_flag, column_key
 from host_twin.training import bank
 from host_twin.training.bank import Samples, Sound
 from host_twin.training.examples import Pool, Pools
 from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import Recipe
+from host_twin.training.synthetic import FAMILIES, NEAR_SIREN_DOUBT, NEAR_SIRENS, Synthetic
 
 SHORTEST_SAMPLES = RATE_HZ // 4
 PIECE_SAMPLES = 7 * RATE_HZ  # hard negatives are mined in pieces of about this length
@@ -33,7 +32,12 @@ MOST_VARIANTS = 2500
 
 
 def is_street(clip: Clip) -> bool:
-    return not clip.positive and clip.columns.get("street", "").casefold() in ("1", "1.0", "yes", "true")
+    return not clip.positive and bool(as_flag(clip.columns.get("street", "")))
+
+
+def is_mined(clip: Clip) -> bool:
+    """Kept because it fooled an earlier model, so it says nothing of how often a model is fooled."""
+    return not clip.positive and clip.columns.get("origin") == "truth mined"
 
 
 @dataclass(frozen=True)
@@ -42,22 +46,20 @@ class Material:
     doubts: Sequence[float]
     audio: Sequence[Samples]
     variants: Sequence[Sound]
-    sirens: Sequence[Sound]
-    lookalikes: Sequence[Sound]
-    noises: Sequence[Sound]
-    hard_lookalikes: Sequence[Sound]
+    synthetic: Synthetic
 
     def pools(self, rows: Indices) -> Pools:
         """What training may draw from: these clips, and nothing made from any other."""
         usable = [row for row in rows.tolist() if len(self.audio[row]) >= SHORTEST_SAMPLES]
         negatives = [row for row in usable if not self.clips[row].positive]
         street = [row for row in negatives if is_street(self.clips[row])]
-        pressed = [*self.lookalikes, *self.hard_lookalikes]
+        made = self.synthetic
+        pressed = [*made.lookalikes, *made.hard_lookalikes] if made.hard_lookalikes else []
         return Pools(
             self._positives([row for row in usable if self.clips[row].positive]),
-            Pool([sound.samples for sound in self.sirens], synthetic=True),
-            self._with_synthetic(negatives, self.lookalikes, LOOKALIKE_SHARE),
-            self._with_synthetic(street or negatives, self.noises, SYNTHETIC_NOISE_SHARE),
+            Pool([sound.samples for sound in made.positives], synthetic=True),
+            self._with_synthetic(negatives, made.lookalikes, LOOKALIKE_SHARE),
+            self._with_synthetic(street or negatives, made.backgrounds, SYNTHETIC_NOISE_SHARE),
             self._with_synthetic(negatives, pressed, PRESSED_SHARE, PRESSED_MINING) if pressed else None,
         )
 
@@ -84,12 +86,12 @@ class Material:
             for row in rows
             for piece in np.array_split(self.audio[row], max(1, len(self.audio[row]) // PIECE_SAMPLES))
         ]
-        nears = [sound.name in bank.NEAR_SIRENS for sound in synthetic]
+        nears = [sound.name in NEAR_SIRENS for sound in synthetic]
         weights = np.array(self._source_weights([row for row, _ in pieces])) ** 0.5
         return Pool(
             [piece for _, piece in pieces] + [sound.samples for sound in synthetic],
             [*(weights / weights.sum() * (1 - share)), *(share / len(synthetic) for _ in synthetic)],
-            [self.doubts[row] for row, _ in pieces] + [bank.NEAR_SIREN_DOUBT * near for near in nears],
+            [self.doubts[row] for row, _ in pieces] + [NEAR_SIREN_DOUBT * near for near in nears],
             [REAL_MINING] * len(pieces) + [0 if near else mining for near in nears],
             [False] * len(pieces) + [True] * len(synthetic),
         )
@@ -99,14 +101,12 @@ def _doubts(clips: Sequence[Clip], teacher: str | None) -> list[float]:
     """How far the teacher disagrees with each label, times the say that it has."""
     if teacher is None:
         return [0.0] * len(clips)
+    column(clips, teacher)  # it must exist
     doubts = []
-    for clip, cell in zip(clips, column(clips, teacher).tolist(), strict=True):
-        try:
-            score = float(cell.replace(",", ".") or clip.positive)
-        except ValueError:
-            score = math.nan
+    for clip in clips:
+        score = clip.row.number(column_key(teacher), clip.positive) if clip.row else clip.positive
         if not 0 <= score <= 1:
-            raise InputError(f"{clip.path}: {teacher} must be a score from 0 to 1, not {cell!r}")
+            raise InputError(f"{clip.path}: {teacher} must be a score from 0 to 1, not {score:g}")
         doubts.append(TEACHER_SAY * abs(clip.positive - score))
     return doubts
 
@@ -131,19 +131,12 @@ def gather(clips: Sequence[Clip], recipe: Recipe, folder: Path, progress: Progre
         for sound, clip in zip(decoded, clips, strict=True)
         if clip.positive and len(sound.samples) >= SHORTEST_SAMPLES
     ]
-    repeated = (positives * 8)[: min(MOST_VARIANTS, recipe.steps)]
-    count = min(recipe.steps, MOST_SYNTHETIC)
-    sirens = count if recipe.synthetic_share else 0
-    noises = sirens and sirens // 16 + 1  # they include aircraft and rain, which may be another target
+    repeated = (positives * recipe.variants)[: min(MOST_VARIANTS, recipe.steps)]
+    family = FAMILIES.get(recipe.synthetic)
     return Material(
         clips,
         doubts,
         [sound.samples for sound in decoded],
         kept("variants", len(repeated), lambda rng: bank.variants(repeated, rng)),
-        kept("sirens", sirens, lambda rng: bank.sirens(sirens, rng))
-        + kept("plain sirens", sirens // 4, partial(bank.plain, plain_siren)),
-        kept("look-alikes", sirens, lambda rng: bank.lookalikes(sirens, rng))
-        + kept("plain look-alikes", sirens // 6, partial(bank.plain, plain_lookalike)),
-        kept("noises", noises, lambda rng: bank.noises(noises, rng)),
-        kept("hard look-alikes", sirens * 2 // 3, lambda rng: bank.hard_lookalikes(sirens * 2 // 3, rng)),
+        family(kept, min(recipe.steps, MOST_SYNTHETIC)) if family else Synthetic(),
     )

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from host_twin.binding.model_file import Layer, LayerShape, quantise
+from host_twin.training.recipe import Mean
 
 
 class Convolution(nn.Module):
@@ -15,13 +16,16 @@ class Convolution(nn.Module):
     def __init__(self, shape: LayerShape, inputs: int) -> None:
         super().__init__()
         self.shape = shape
-        terms = shape.taps[0] * shape.taps[1] * inputs
+        self.shared = shape.taps[0] if isinstance(shape, Mean) else 1
+        terms = shape.taps[0] * shape.taps[1] * inputs // self.shared
         self.weight = nn.Parameter(torch.randn(shape.channels, terms) / terms**0.5)
         self.norm = nn.BatchNorm2d(shape.channels) if shape.relu else None
         self.bias = None if shape.relu else nn.Parameter(torch.zeros(shape.channels))
 
     def kernel(self) -> Tensor:
-        return self.weight.view(self.shape.channels, *self.shape.taps, -1)
+        channels, (times, bands) = self.shape.channels, self.shape.taps
+        distinct = self.weight.view(channels, times // self.shared, bands, -1)
+        return distinct.expand(-1, times, -1, -1) / self.shared
 
     def convolve(self, x: Tensor) -> Tensor:
         shape = self.shape

@@ -17,21 +17,21 @@ from host_twin.evaluation.manifest import Clip, column
 from host_twin.evaluation.splits import Indices, Split
 from host_twin.training import calibrate
 from host_twin.training.learn import learn
-from host_twin.training.material import Material, gather
+from host_twin.training.material import Material, gather, is_mined
 from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import Recipe
 
 VALIDATION_SHARE = 0.2
+SCARCE_SOURCES = 100  # a fifth of fewer is too much to give up, and too little to choose a threshold on
 
 
 @dataclass(frozen=True)
 class Trained:
-    """`scores` are the C's, each from a model that never heard the source. They chose the threshold."""
+    """`found` is for the clips that chose the threshold, each from a model that never heard its source."""
 
     model: Model
-    threshold: float
     truth: NDArray[np.bool_]
-    scores: NDArray[np.float32]
+    found: NDArray[np.bool_]
     fold_models: Sequence[Model] = ()
 
 
@@ -43,6 +43,9 @@ def train(
     With `folds`, train that many models first, choose the threshold on their pooled out-of-fold scores, and
     then train on everything. Working files go in `folder`; after an interruption, the same call resumes.
     """
+    keeps_folds = bool(folds)
+    if not folds and 2 * recipe.scarce_folds <= min(_source_counts(clips).values()) < SCARCE_SOURCES:
+        folds = recipe.scarce_folds
     parts = divide(clips, folds, recipe.seed)
     work = workplace(clips, recipe, folder, folds)
     run = _Run(gather(clips, recipe, work, progress), recipe, work, progress)
@@ -59,25 +62,30 @@ def train(
     fold_models = [
         run.finish(each, run.threshold(split.train, scores), split.train)
         for split, each in zip(parts, learnt, strict=True)
-        if folds
+        if keeps_folds
     ]
     model = run.finish(final, threshold, everything)
     truth = _truth(clips)[tested]
     del run  # unmaps the working files
     shutil.rmtree(work, ignore_errors=True)
-    return Trained(model, threshold, truth, scores[tested], fold_models)
+    return Trained(model, truth, scores[tested] >= threshold, fold_models)
 
 
 def _truth(clips: Sequence[Clip]) -> NDArray[np.bool_]:
     return np.array([clip.positive for clip in clips], bool)
 
 
+def _source_counts(clips: Sequence[Clip]) -> dict[str, int]:
+    truth, sources = _truth(clips), column(clips, "source")
+    return {"positive": len(set(sources[truth])), "negative": len(set(sources[~truth]))}
+
+
 def divide(clips: Sequence[Clip], folds: int, seed: int) -> list[Split]:
     """The folds, or the one validation split. Every side of each holds both classes."""
     truth, sources = _truth(clips), column(clips, "source")
     needed = max(folds, 2)
-    for name, rows in (("positive", truth), ("negative", ~truth)):
-        if (count := len(set(sources[rows]))) < needed:
+    for name, count in _source_counts(clips).items():
+        if count < needed:
             raise InputError(f"training needs {name} clips from at least {needed} sources, and has {count}")
     strata = column(clips, "dataset") if "dataset" in clips[0].columns else None
     if folds:
@@ -119,12 +127,15 @@ class _Run:
         return calibrate.with_wake_logit(parts, pools, np.random.default_rng(self.recipe.seed))
 
     def threshold(self, rows: Indices, scores: NDArray[np.float32]) -> float:
+        rows = np.array([row for row in rows if not is_mined(self.material.clips[row])])
         truth, rate = _truth(self.material.clips)[rows], self.recipe.false_alarms_per_hour
         hours = sum(len(self.material.audio[row]) for row in rows[~truth]) / RATE_HZ / 3600
         return calibrate.choose_threshold(truth, scores[rows], None if rate is None else rate * hours)
 
     def finish(self, parts: ModelParts, threshold: float, rows: Indices) -> Model:
         rng = np.random.default_rng(self.recipe.seed)
+        if self.recipe.centred:
+            parts, threshold = calibrate.centred(parts, threshold), 0.5
         parts = calibrate.with_threshold(parts, threshold, self.material.pools(rows), rng)
         sources = sorted({self.material.clips[row].source for row in rows})
         provenance = {"sources": sources, "target": self.recipe.target, "recipe": asdict(self.recipe)}

@@ -25,7 +25,7 @@ def test_an_export_imports_as_the_same_clips_on_the_same_sides(tmp_path, store, 
     assert loop("export", tmp_path / "out").exit_code == 1
     with Store(tmp_path / "other") as other:
         items = datasets.from_edge_impulse(tmp_path / "out", frozenset(["aircraft"]))
-        assert [datasets.add(other, "aircraft", item) for item in items * 2] == [True] * 45 + [False] * 45
+        assert datasets.add(other, "aircraft", items * 2, pytest.fail) == {True: 45, False: 45}
         with other.write() as db:
             assert described(examples.take_labels(db, "aircraft")) == described(before)
 

@@ -115,7 +115,7 @@ def test_an_interrupted_round_changes_nothing_and_can_be_run_again(store, model,
     assert (roof(), rounds.history(store.db, "aircraft")) == (None, [])
     row, told = promotion.run_round(store, "aircraft", RECIPE)
     assert (row["verdict"], told) == ("promoted", ["roof"])
-    assert rounds.intake(store.db, "aircraft", row["id"]).positives == 10
+    assert rounds.intakes(store.db, "aircraft")[row["id"]].positives == 10
     assert promotion.run_round(store, "aircraft", RECIPE) is None  # nothing new
 
 

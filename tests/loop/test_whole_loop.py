@@ -101,4 +101,4 @@ def test_rounds_under_a_simulated_sky(tmp_path, sound, monkeypatch):
     with Store(tmp_path / "seed-1") as store:
         first, second = rounds.history(store.db, "aircraft")
         assert (first["verdict"], second["verdict"]) == ("promoted", "refused")  # no room to improve
-        assert rounds.intake(store.db, "aircraft", second["id"]).drop_rate > 0.85
+        assert rounds.intakes(store.db, "aircraft")[second["id"]].drop_rate > 0.85

@@ -13,7 +13,7 @@ from host_twin.binding.model_file import UNIT, ModelParts, encode
 from host_twin.cli import main
 from host_twin.errors import InputError
 from host_twin.evaluation.manifest import read_manifest
-from host_twin.training.recipe import NET, SCOUT, for_target
+from host_twin.training.recipe import NET, SCOUT, TEXTURE_NET, for_target
 
 pytestmark = pytest.mark.heavy
 
@@ -22,7 +22,8 @@ def small(manifest, **changes):
     return replace(for_target(manifest.target), net=SCOUT, batch=12, **changes)
 
 
-def test_the_c_answers_as_the_float_network_does():
+@pytest.mark.parametrize("shapes", [NET, TEXTURE_NET], ids=["sirens", "textures"])
+def test_the_c_answers_as_the_float_network_does(shapes):
     import torch
 
     from host_twin.training.network import Network
@@ -31,7 +32,7 @@ def test_the_c_answers_as_the_float_network_does():
     features = Analyser(Config(model=None)).stages(samples)[1]["features"][:480].reshape(1, -1, 64, 2)
     inputs = torch.from_numpy(features / np.float32(UNIT))
     torch.manual_seed(0)
-    network = Network(NET)
+    network = Network(shapes)
     with torch.no_grad():
         for _ in range(30):  # gives the normalisation its statistics
             network(inputs)
@@ -47,11 +48,28 @@ def test_it_learns_a_new_sound_and_the_folds_judge_it_fairly(beeper_manifest, tm
 
     manifest = read_manifest(beeper_manifest, "is_beeper")
     trained = train(manifest.clips, small(manifest, steps=120), tmp_path, folds=2)
-    assert ((trained.scores >= trained.threshold) == trained.truth).mean() >= 0.85
+    assert (trained.found == trained.truth).mean() >= 0.85
     first, second = (model.sources for model in trained.fold_models)
     assert not first & second
     assert first | second == trained.model.sources == set(manifest.column("source"))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_with_few_sources_all_are_trained_on_and_all_but_the_mined_choose_the_threshold(
+    beeper_manifest, tmp_path, monkeypatch
+):
+    from host_twin.training import calibrate
+    from host_twin.training.trainer import train
+
+    manifest, judged = read_manifest(beeper_manifest, "is_beeper"), []
+    clips = [
+        replace(clip, columns={**clip.columns, "origin": "truth mined"}) if row % 3 == 1 else clip
+        for row, clip in enumerate(manifest)
+    ]
+    monkeypatch.setattr(calibrate, "choose_threshold", lambda truth, *_: judged.append(len(truth)) or 0.8)
+    trained = train(clips, small(manifest, steps=20), tmp_path)
+    assert (judged, len(trained.found), trained.fold_models) == ([32], 48, [])
+    assert Config(model=trained.model).settings["threshold"] == 0.5
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(beeper_manifest, tmp_path, monkeypatch):
@@ -59,7 +77,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(beeper_manifest, tmp_path,
     from host_twin.training.trainer import train
 
     manifest = read_manifest(beeper_manifest, "is_beeper")
-    recipe = small(manifest, steps=24, teacher="teacher")
+    recipe = small(manifest, steps=24, teacher="teacher", scarce_folds=0)
     monkeypatch.setattr(fit, "SAVE_EVERY_S", 0)
     taken = []
 

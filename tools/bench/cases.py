@@ -218,10 +218,10 @@ LEARNING = [
     ),
     Case(
         "`loop sky`, two rounds of one seed",
-        f"loop sky {MANIFEST} --target is_siren --rounds 2 --seed 0 --steps 100",
-        Floor("three networks' steps", "floor train 300 sky"),
+        f"loop sky {MANIFEST} --target is_siren --rounds 2 --seed 0 --steps 40",
+        Floor("nine networks' steps", "floor train 360 sky"),
         {"60 clips": 60},
-        "It also mixes, scores and stores 20 minutes of audio for each simulated day",
+        "It also mixes each batch as audio, and makes, scores and stores 20 minutes for each simulated day",
     ),
     Case(
         "`study`, two folds",

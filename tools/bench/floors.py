@@ -102,10 +102,13 @@ def train(steps: str, sky: str = "") -> None:
     import torch
 
     from host_twin.binding.features import STEP_FRAMES
+    from host_twin.evaluation.manifest import Target
     from host_twin.training.network import Network
-    from host_twin.training.recipe import Recipe
+    from host_twin.training.recipe import Recipe, for_target
 
-    recipe = import_module("host_twin.loop.sky").quick(Recipe()) if sky else Recipe()
+    recipe = Recipe()
+    if sky:
+        recipe = import_module("host_twin.loop.simulation").quick(for_target(Target("is_aircraft")))
     networks = torch.nn.ModuleList(Network(shapes) for shapes in (recipe.net, recipe.scout) if shapes)
     optimiser = torch.optim.AdamW(networks.parameters())
     batch = torch.randn(recipe.batch, recipe.crop_steps * STEP_FRAMES, 64, 2)

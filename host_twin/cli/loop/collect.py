@@ -1,6 +1,5 @@
-"""`loop collect`, and the options that the loop's commands share."""
+"""`loop collect`."""
 
-import re
 import signal
 import sys
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any
 
 import click
 
+from host_twin.cli.loop import class_option, match_option
 from host_twin.cli.options import Callback, clock_options
 from host_twin.cli.station import with_store
 from host_twin.cli.terminal import say
@@ -39,20 +39,6 @@ FATES = {
     "known": "collected before",
     "lost": "never delivered",
 }
-
-
-def _class_name(_context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:
-    if name is not None and not re.fullmatch(r"(?!other$)[a-z][a-z0-9_]{0,22}", name := name.lower()):
-        raise click.BadParameter("use up to 23 letters, digits and underscores, but not `other`")
-    return name
-
-
-class_option = click.option(
-    "--class", "target", callback=_class_name, metavar="NAME", help="The sound to learn."
-)
-match_option = click.option(
-    "--match", metavar="A,B", help="The labels that mean the sound.  [default: the class]"
-)
 
 
 def _position(_context: click.Context, _parameter: click.Parameter, text: str | None) -> Position | None:
