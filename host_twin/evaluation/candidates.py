@@ -35,7 +35,7 @@ class _Group:
         self._reach = int(reach_s / FRAME_S) + 2 * ALIGN_FRAMES
 
     def stretches(self, evidence: Evidence) -> list[_Stretch]:
-        """Around the frames that are high for any of them. They are too far apart to interact."""
+        """Around the frames that are high for any of them. Only a refractory reaches from one to the next."""
         if self.configs[0].preset == "v3":  # its events follow loudness, and so the floor's whole past
             return [_Stretch(0, evidence, 1.0)]
         scores = scores_of(self.configs[0], evidence)
@@ -79,10 +79,12 @@ def _alike(configs: Iterable[Config], names: Sequence[str]) -> list[list[Config]
 
 
 def _events(config: Config, stretches: list[_Stretch]) -> list[Event]:
-    events = []
+    events, refractory_until = [], 0
     for stretch in stretches:
         if stretch.peak >= config.c.settings.threshold:
             decider = Decider(config)
-            decider.c.frames = stretch.first
+            gate = decider.c.siren.gate
+            decider.c.frames, gate.refractory_until_frame = stretch.first, refractory_until
             events += decider.decide(stretch.evidence) + decider.finish()
+            refractory_until = gate.refractory_until_frame
     return [event for event in events if event.label != "other"]

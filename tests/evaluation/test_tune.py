@@ -1,3 +1,5 @@
+from operator import attrgetter
+
 import numpy as np
 import pytest
 import soundfile
@@ -51,13 +53,13 @@ def test_skipping_the_low_scores_changes_no_event(folder, choice):
     sounds = [Sound("wail", start, 6, 4 * (at % 3) + 6, dry=True) for at, start in enumerate(starts)]
     soundfile.write("a.wav", render(sounds, 120), RATE)
     ranges = {"threshold": 1, "release": 1, "siren_max_gap_s": 9, "siren_min_active_s": 3, "onset_lag_s": 4}
-    rng, counts = np.random.default_rng(0), set()
+    rng, counts, outline = np.random.default_rng(0), set(), attrgetter("start_s", "end_s", "repeat")
     for _ in range(8):
         drawn = [{name: rng.uniform(0.1, most) for name, most in ranges.items()} for _ in range(3)]
         configs = [Config(**choice, settings=one | {"smoothing_s": rng.choice([1, 4])}) for one in drawn]
         for config, heard in zip(configs, Candidates(configs).listen("a.wav", 1), strict=True):
             expected = listen("a.wav", config).events
-            assert [(e.start_s, e.end_s) for e in heard.events] == [(e.start_s, e.end_s) for e in expected]
+            assert [*map(outline, heard.events)] == [*map(outline, expected)]
             counts.add(len(expected))
     assert len(counts) > 3
 
