@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,11 @@ from host_twin.errors import InputError
 from host_twin.evaluation.manifest import Target, read_manifest, some_of
 from host_twin.loop import examples
 from host_twin.recordings import open_recording, read
+from host_twin.recordings.dates import DateReader
+from host_twin.recordings.tables import read_table
 from host_twin.station import clips, labelling, sensors
 from host_twin.station.clips import Samples
+from host_twin.station.manifest import target_column
 from host_twin.station.store import Db, Store, insert
 
 INDEX = "info.labels"
@@ -63,18 +65,26 @@ def export(db: Db, target: str, folder: Path) -> Counter[str]:
     return Counter(str(file["category"]) for file in files)
 
 
+def column_for(manifest: Path, target: str) -> str:
+    """The class's yes-or-no column, unless the manifest has only labels."""
+    first, column = next(read_table(manifest, ["path"]), None), target_column(target)
+    return f"label={target}" if first and column not in first and "label" in first else column
+
+
 def from_manifest(path: Path, target: str) -> list[Item]:
     """`target` is a yes-or-no column, or COLUMN=value1,value2."""
+    listed = read_manifest(path, target).clips
+    dates = DateReader(_day_text(clip.columns) for clip in listed)
     return [
         Item(
             clip.path,
             clip.source,
-            _day(clip.columns, clip.path),
+            _day(clip.columns, clip.path, dates),
             False,
             "yes" if clip.positive else "no",
             _origin(clip.columns),
         )
-        for clip in read_manifest(path, target)
+        for clip in listed
     ]
 
 
@@ -142,7 +152,12 @@ def _item(path: Path, entry: Mapping[str, Any]) -> Item:
     metadata = {str(key).casefold(): str(value) for key, value in (entry.get("metadata") or {}).items()}
     source = metadata.get("source") or re.sub(r"(\.s\d+)+$", "", str(entry.get("name") or path.stem))
     return Item(
-        path, source, _day(metadata, path), entry.get("category") == "testing", None, _origin(metadata)
+        path,
+        source,
+        _day(metadata, path, DateReader()),
+        entry.get("category") == "testing",
+        None,
+        _origin(metadata),
     )
 
 
@@ -151,10 +166,15 @@ def _origin(fields: Mapping[str, str]) -> str:
     return fields["origin"] if fields.get("origin") in ("truth mined", "detection") else "dataset"
 
 
-def _day(fields: Mapping[str, str], path: Path) -> str:
+def _day_text(fields: Mapping[str, str]) -> str:
     text = fields.get("day") or fields.get("date") or ""
+    return text[:10] if re.match(r"\d{4}\D\d\d\D\d\d", text) else text  # whatever follows it
+
+
+def _day(fields: Mapping[str, str], path: Path, dates: DateReader) -> str:
+    text = _day_text(fields)
     try:
-        return text and str(date.fromisoformat(re.sub("[/.]", "-", text[:10])))
+        return text and str(dates.read(text).date())
     except ValueError:
         raise InputError(f"{path}: cannot read its day, {text!r}: write it like 2026-05-17") from None
 

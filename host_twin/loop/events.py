@@ -6,8 +6,8 @@ import re
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -17,6 +17,7 @@ from host_twin.evaluation.manifest import Target, some_of
 from host_twin.evaluation.timed import is_positive
 from host_twin.loop.truth import Feed, Span, Truth
 from host_twin.recordings.clock import UnclearTimeError, fix_offset
+from host_twin.recordings.dates import DateReader
 from host_twin.recordings.formats import without_password
 from host_twin.recordings.tables import Row, read_table
 
@@ -34,7 +35,7 @@ _ALIASES = {
     **dict.fromkeys(("duration", "seconds"), "duration_s"),
     **dict.fromkeys(("class", "type", "event", "event_label"), "label"),
 }
-_ISO_TIME = re.compile(r"\d{4}[-/.]?\d\d[-/.]?\d\d[T ]\d")
+_HAS_TIME = re.compile(r"\d:\d|\d{4}-?\d\d-?\d\d[T ]\d")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Watch:
     wanted: Target | str
     zone: tzinfo
     margin_s: float = 30.0
+    dates: DateReader = field(default_factory=DateReader)
 
     def wants(self, label: str) -> bool:
         return not label.strip() or is_positive(label, self.wanted)
@@ -55,9 +57,12 @@ class Watch:
         truth.around.add(start - self.margin_s, max(end, start + USUAL_S) + self.margin_s)
 
     def clock_time(self, text: str) -> float:
-        if not _ISO_TIME.match(text):
-            raise ValueError(f"cannot read the time {text!r}: write it like 2026-05-17T21:30:00+02:00")
-        moment = datetime.fromisoformat(re.sub("[/.]", "-", text[:10]) + text[10:])
+        try:
+            moment = self.dates.read(text if _HAS_TIME.search(text) else "")
+        except ValueError:
+            raise ValueError(
+                f"cannot read the time {text!r}: write it like 2026-05-17T21:30:00+02:00"
+            ) from None
         try:
             return fix_offset(moment, self.zone).timestamp()
         except UnclearTimeError:
@@ -67,7 +72,10 @@ class Watch:
 def read_log(path: Path, watch: Watch, recording: Span | None = None) -> Truth:
     """A log watches from its first row to its last; or all of `recording`, if it counts from its start."""
     truth, times, labels = Truth(LOG_SILENCE_S), [], set()
-    for row in read_table(path, ["start"], aliases=_ALIASES, headerless=["start", "end", "label"]):
+    rows = list(read_table(path, ["start"], aliases=_ALIASES, headerless=["start", "end", "label"]))
+    dates = DateReader(row.text("date") or row.text("start") for row in rows if ":" in row.text("start"))
+    watch = replace(watch, dates=dates)
+    for row in rows:
         if row.text("start") == "\\":  # Audacity's frequency ranges
             continue
         try:
@@ -94,7 +102,7 @@ def read_log(path: Path, watch: Watch, recording: Span | None = None) -> Truth:
 
 def _time_in(row: Row, column: str, watch: Watch, truth: Truth, recording: Span | None) -> float:
     if not re.fullmatch(r"[\d.,\s]+", row.text(column)):
-        is_time_of_day = "date" in row and row.text(column)[2:3] == ":"
+        is_time_of_day = "date" in row and ":" in row.text(column)[1:3]
         return watch.clock_time(f"{row.text('date')} " * is_time_of_day + row.text(column))
     seconds = row.number(column)
     if UNIX_SECONDS[0] <= seconds <= UNIX_SECONDS[1]:

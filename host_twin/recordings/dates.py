@@ -21,7 +21,7 @@ class DateReader:
         """Raises `ValueError`, also for 01/02/2026 until another date has shown the order."""
         with suppress(ValueError):
             return datetime.fromisoformat(text)
-        parts = re.split(r"[-/., ]+", text.strip(), maxsplit=3)
+        parts = re.split(r"[-/., ]+|(?<=\d)T", text.strip(), maxsplit=3)
         dates = {}
         for layout in self._layouts:
             with suppress(ValueError):
@@ -34,4 +34,6 @@ class DateReader:
 
 
 def time_of_day(text: str) -> time:
+    if found := re.fullmatch(r"(1[0-2]|0?[1-9])(:[\d:.]+)\s?([ap])m", text.lower()):
+        text = f"{int(found[1]) % 12 + 12 * (found[3] == 'p')}{found[2]}"
     return time.fromisoformat("0" * (text.index(":") == 1) + text)

@@ -78,3 +78,13 @@ def test_a_bad_index_is_named(tmp_path, loop, text, cause):
     result = loop("import", tmp_path)
     assert result.exit_code == 1
     assert cause in result.stderr
+
+
+def test_a_manifest_as_a_spreadsheet_saves_it(tmp_path, store, loop, sound):
+    for name in "ab":
+        (tmp_path / f"{name}.wav").write_bytes(clips.as_wav(sound(name == "a")))
+    rows = "path;source;label;date\na.wav;a;Aircraft;01/05/2026\nb.wav;b;wind;13/05/2026 6:00\n"
+    (tmp_path / "m.csv").write_text(rows)
+    assert loop("import", tmp_path / "m.csv", "--class", "aircraft").exit_code == 0
+    found = [(it.positive, it.day) for it in examples.labelled(store.db, "aircraft")]
+    assert found == [(True, "2026-05-01"), (False, "2026-05-13")]

@@ -25,6 +25,9 @@ def read(tmp_path, text, recording=None):
     [
         "start,end,label\n2026-05-01T14:01:00+02:00,2026-05-01T12:01:20Z,siren\n",
         "Dispatch log\n\nTime;Duration;Type\n2026/05/01 12:01;20,0;Siren\n2026/05/01 12:03;5;bus\n",
+        "Start;End;Label\n01.05.2026 12:01:00;01.05.2026 12:01:20;Siren\n",
+        "date,time,end,label\n5/1/2026,12:01:00 PM,12:01:20 PM,siren\n5/13/2026,6:00:00 AM,,alive\n",
+        "time,duration,label\n01/05/2026 12:01,20,siren\n13/05/2026 6:00,,alive\n",
         "timestamp,duration_s\n1777636860,20\n",
         "date,time,end\n2026-05-01,12:01:00,12:01:20\n",
         "60.0\t80.0\tsiren: wail\n\\\t500\t900\n100\t110\tnot a siren\n",

@@ -135,7 +135,11 @@ def collect(
     recorder_tz: tzinfo | None,
     **rules: Any,
 ) -> None:
-    """Queue clips for labelling, from a sensor or from recordings, by what a truth sensor saw."""
+    """Queue clips for labelling, by what a truth sensor saw.
+
+    They come from RECORDINGs, or else from --sensor. The class is by default aircraft with --adsb, and siren
+    with --events.
+    """
     if bool(receiver) == bool(timed) or bool(receiver) != bool(position):
         raise SettingError("give one truth sensor: --adsb with --position, or --events")
     if not (paths or sensor):

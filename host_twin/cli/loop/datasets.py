@@ -11,7 +11,6 @@ from host_twin.cli.station import with_store
 from host_twin.cli.terminal import say
 from host_twin.evaluation.manifest import Target
 from host_twin.loop import datasets
-from host_twin.station.manifest import target_column
 from host_twin.station.store import Store
 
 
@@ -21,12 +20,12 @@ from host_twin.station.store import Store
 @match_option
 @with_store(create=True)
 def import_(store: Store, path: Path, target: str | None, match: str | None) -> None:
-    """Add labelled clips: an unzipped Edge Impulse export, or a manifest."""
+    """Add the clips of a manifest or an unzipped Edge Impulse export."""
     target = target or only_class(store)
     if path.is_dir():
         items = datasets.from_edge_impulse(path, Target.parse(f"label={match or target}").values)
     else:
-        items = datasets.from_manifest(path, f"label={match}" if match else target_column(target))
+        items = datasets.from_manifest(path, f"label={match}" if match else datasets.column_for(path, target))
     shown = (items[at] for at in progress(range(len(items)), "importing"))
     added = datasets.add(store, target, shown, lambda error: say(str(error)))
     click.echo(f"New clips for {target}: {added[True]}. Known already: {added[False]}.")

@@ -70,4 +70,5 @@ def rollback(store: Store, target: str | None) -> None:
 def enrol(store: Store, name: str, target: str | None) -> None:
     """Make a sensor run the incumbent, and whatever is promoted later."""
     with store.write() as db:
-        deployment.enrol(db, sensors.find(db, name), target or only_class(store))
+        deployment.enrol(db, sensors.find(db, name), target := target or only_class(store))
+    say(f"{name} will run what is promoted for {target}.")

@@ -33,7 +33,9 @@ def recipe_for(target: str, **choices: Any) -> Recipe:
 @click.command()
 @class_option
 @steps_option
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1))
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="For the sounds and the weights."
+)
 @click.option(
     "--smoothing", type=click.IntRange(1, 31), metavar="N", help="Predictions to average, 128 ms apart."
 )
@@ -48,7 +50,7 @@ def run(
     extend_test: bool,
     **choices: Any,
 ) -> None:
-    """Train on the labels, and promote the result if it clearly beats the incumbent."""
+    """Train on the labels, and promote the model if it is clearly better."""
     target = target or only_class(store)
     entry = Model.load(candidate) if candidate else recipe_for(target, smoothing_steps=smoothing, **choices)
     if not (outcome := promotion.run_round(store, target, entry, extend_test=extend_test, progress=progress)):
@@ -76,7 +78,7 @@ def run(
 def sky(
     manifest: Path, column: str, count: int, seeds: tuple[int, ...], steps: int | None, keep: Path | None
 ) -> None:
-    """Run several rounds under a simulated sky, made of the clips of MANIFEST."""
+    """Run rounds under a simulated sky, made of MANIFEST's clips."""
     from host_twin.loop.simulation import Simulation, quick
 
     clips, recipe = read_manifest(manifest, column).clips, quick(recipe_for("aircraft"))
