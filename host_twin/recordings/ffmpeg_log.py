@@ -8,7 +8,7 @@ from host_twin.recordings.source import Depth
 
 SHORTFALL_S = 1.0  # codecs pad and trim less than this
 
-_DURATION = re.compile(r"\[info\] +Duration: (\d+):(\d+):([\d.]+)")
+_DURATION = re.compile(r"\[info\] +Duration: (\d+):(\d+):([\d.]+)(?:, start: ([\d.]+))?")
 _TRACK = re.compile(r"\[info\] +Stream #0.*?: (\w+): (.*)")
 _ERROR = re.compile(r"\[(?:error|fatal)\] (.+)|\[warning\] (Packet corrupt)")
 _OF_ANY_OGG_CHAIN = "failed to create or replace stream"
@@ -29,6 +29,7 @@ class Log(threading.Thread):
         self._stream, self._address, self._network, self._to_its_end = stream, address, network, to_its_end
         self._tracks: list[tuple[str, str]] = []
         self._estimated = False
+        self._start_s = 0.0  # of its timestamps, which many containers count into the duration
         self.seconds: float | None = None
         self.error: str | None = None
         self.opened = threading.Event()
@@ -45,7 +46,7 @@ class Log(threading.Thread):
     def fault(self, decoded_s: float) -> str | None:
         """After the last message. A stated duration binds the sound only if there is no other track."""
         stated_s = self.seconds if self.seconds and not self._estimated and len(self._tracks) == 1 else 0
-        return self.error or ("it ends early" if decoded_s < stated_s - SHORTFALL_S else None)
+        return self.error or ("it ends early" if decoded_s < stated_s - self._start_s - SHORTFALL_S else None)
 
     def run(self) -> None:
         for raw in self._stream:
@@ -65,6 +66,7 @@ class Log(threading.Thread):
         self._to_its_end |= "Ignoring maximum wav data size" in line
         if found := _DURATION.match(line):
             self.seconds = int(found[1]) * 3600 + int(found[2]) * 60 + float(found[3])
+            self._start_s = float(found[4] or 0)
         elif found := _TRACK.match(line):
             self._tracks.append((found[1], found[2]))
         elif "Output #0" in line:

@@ -205,3 +205,12 @@ def test_an_rtsp_stream_is_read():
         threading.Thread(target=serve_rtsp, args=(server,), daemon=True).start()
         samples, _ = decoded(f"rtsp://127.0.0.1:{server.getsockname()[1]}/live")
     np.testing.assert_array_equal(samples, RAMP)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["piece.mka", "piece.m4a"])
+def test_a_piece_whose_timestamps_start_late_is_whole(tmp_path, name):
+    command = ["ffmpeg", "-v", "error", "-i", "-", "-output_ts_offset", "30", tmp_path / name]
+    subprocess.run(command, input=encoded("WAV"), check=True)
+    samples, problem = decoded(tmp_path / name)
+    assert (round(len(samples) / 16_000), problem) == (10, None)
