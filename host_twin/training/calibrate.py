@@ -21,7 +21,7 @@ CLEAR_DB = 10.0
 LEAD_SAMPLES = 4 * RATE_HZ
 WAKE_LOGITS = np.linspace(-4, -1.5, 21).tolist()  # any higher loses faint sirens
 AWAKE_SHARE = 0.07
-MOST_PASSED = 0.02  # of negatives
+MOST_PASSED = 0.04  # of negatives
 RELEASE_BELOW = 2.5  # logits under the threshold
 LONGEST_LAG_S = 4.0
 

@@ -93,7 +93,7 @@ def test_the_threshold_lets_through_the_false_alarms_asked_for_or_separates_the_
 def test_the_best_f1_does_not_let_through_a_flood_of_negatives():
     truth = np.arange(400) >= 200
     scores = np.tile(np.linspace(0.1, 0.9, 200, dtype=np.float32), 2)  # F1 is best when all are called
-    assert (scores[~truth] >= choose_threshold(truth, scores)).sum() == 4
+    assert (scores[~truth] >= choose_threshold(truth, scores)).sum() == 8
 
 
 def test_a_validation_set_without_negatives_still_gives_a_threshold():
