@@ -12,7 +12,7 @@ from host_twin.cli.learning import progress
 from host_twin.evaluation import metrics
 from host_twin.evaluation.manifest import DEFAULT_TARGET, read_manifest
 from host_twin.files import replacing
-from host_twin.training.recipe import BANDS, TEXTURES, Recipe, for_target
+from host_twin.training.recipe import AIRCRAFT, BANDS, Recipe, for_target
 
 
 def _save(model: Model, path: Path) -> None:
@@ -33,7 +33,7 @@ def _save(model: Model, path: Path) -> None:
 @click.option(
     "--steps",
     type=click.IntRange(20, 10**6),
-    help=f"Batches to train on.  [default: {Recipe.steps} for sirens, {TEXTURES.steps} for the rest]",
+    help=f"Batches to train on.  [default: {Recipe.steps}, or {AIRCRAFT.steps} for aircraft]",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="For the split, the sounds and the weights.")
 @click.option(

@@ -13,7 +13,7 @@ class Mean(LayerShape):
 
 
 BANDS = {"tonal": tonal_bands, "mel": mel_bands}
-AIRCRAFT = re.compile(r"(air ?craft|(air|aero)?plane|helicopter|jet)s?")
+AIRCRAFT_NAME = re.compile(r"(air ?craft|(air|aero)?plane|helicopter|jet)s?")
 ANSWER = LayerShape(8, relu=False)  # the first channel is the logit; layers come in eights
 
 NET = (
@@ -28,8 +28,19 @@ NET = (
     LayerShape(32, (3, 1), dilation=5, residual=True),
     ANSWER,
 )
-# Textures wherever they lie in the spectrum, averaged over 3 s, and only then combined. With few sources, a
-# network that can see where and when things lie learns the recordings instead.
+# The next two run all the time, so they are as large as a whole sensor's budget for street noise allows.
+# This one does not pool over the bands: a bark or a rumble is known by where it lies.
+BROAD_NET = (
+    LayerShape(16, (4, 4), (2, 4)),
+    LayerShape(16, (3, 3), (2, 2)),
+    LayerShape(32, (3, 3), (2, 2)),
+    LayerShape(32, (1, 7), (1, 4)),
+    LayerShape(32, (3, 1), dilation=1, residual=True),
+    LayerShape(32, (3, 1), dilation=3, residual=True),
+    ANSWER,
+)
+# Textures wherever they lie in the spectrum, averaged over 3 s, and only then combined. Aircraft differ so
+# much in colour that a network which can see where things lie learns the recordings instead.
 TEXTURE_NET = (
     LayerShape(8, (4, 4), (2, 4)),
     LayerShape(24, (8, 2), (2, 2)),
@@ -83,17 +94,26 @@ class Recipe:
     false_alarms_per_hour: float | None = None  # None: the threshold with the best F1
 
 
-# For any sound but a siren. It was developed on aircraft.
-TEXTURES = Recipe(
+ANY_SOUND = Recipe(
     bands="mel",
-    net=TEXTURE_NET,
+    net=BROAD_NET,
     scout=(),
-    steps=2000,
     synthetic="",
     synthetic_share=0.0,
-    variants=0,
     snr_db=(0.0, 25.0),
     unmixed_share=0.5,
+    band_shift=2,
+    smoothing_steps=16,
+    scarce_folds=3,
+    centred=True,
+)
+AIRCRAFT = replace(
+    ANY_SOUND,
+    net=TEXTURE_NET,
+    steps=2000,
+    synthetic="aircraft",
+    synthetic_share=0.5,
+    variants=0,
     band_shift=1,
     stretch=1.25,
     resampled=True,
@@ -101,8 +121,6 @@ TEXTURES = Recipe(
     onset_steps=20,
     offset_steps=28,
     smoothing_steps=8,
-    scarce_folds=3,
-    centred=True,
 )
 
 
@@ -113,7 +131,6 @@ def for_target(target: Target) -> Recipe:
     given = f"{target.column}={','.join(sorted(target.values))}" if target.values else target.column
     if label in ("siren", "sirens"):
         return Recipe(given)
-    recipe = replace(TEXTURES, target=given, label="target" if label in ("", "other") else label)
-    if all(AIRCRAFT.fullmatch(each) for each in target.values or [name]):
-        return replace(recipe, synthetic="aircraft", synthetic_share=0.5)
-    return recipe
+    flies = all(AIRCRAFT_NAME.fullmatch(each) for each in target.values or [name])
+    label = "target" if label in ("", "other") else label
+    return replace(AIRCRAFT if flies else ANY_SOUND, target=given, label=label)

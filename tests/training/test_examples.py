@@ -60,7 +60,7 @@ def test_a_sound_that_fools_the_network_is_drawn_more_often():
 @pytest.fixture(scope="module")
 def gathered(beeper_manifest, tmp_path_factory):
     manifest = read_manifest(beeper_manifest, "is_beeper")
-    recipe = replace(for_target(manifest.target), steps=40, variants=8)
+    recipe = replace(for_target(manifest.target), steps=40)
     return gather(manifest.clips, recipe, tmp_path_factory.mktemp("work")), recipe
 
 

@@ -13,7 +13,9 @@ from host_twin.binding.model_file import UNIT, ModelParts, encode
 from host_twin.cli import main
 from host_twin.errors import InputError
 from host_twin.evaluation.manifest import read_manifest
-from host_twin.training.recipe import NET, SCOUT, TEXTURE_NET, for_target
+from host_twin.training.recipe import AIRCRAFT, ANY_SOUND, BANDS, NET, SCOUT, TEXTURE_NET, for_target
+from tools.budget.figures import sensor_figures, street_noise
+from tools.budget.meter import sensor_meter
 
 pytestmark = pytest.mark.heavy
 
@@ -41,6 +43,14 @@ def test_the_c_answers_as_the_float_network_does(shapes):
     logits = Analyser(Config(model=model)).analyse(samples)["logit"][8::8][:60] / UNIT
     assert expected.std() > 0.3
     np.testing.assert_allclose(logits, expected, atol=0.06)
+
+
+@pytest.mark.parametrize("recipe", [ANY_SOUND, AIRCRAFT], ids=["any sound", "aircraft"])
+def test_a_network_without_a_scout_keeps_a_whole_sensor_within_the_budget(recipe, tmp_path):
+    from host_twin.training.network import Network
+
+    model = Model(encode(ModelParts("hum", Network(recipe.net).export(), bands=BANDS[recipe.bands]())))
+    assert not [it for it in sensor_figures(sensor_meter(tmp_path), model, street_noise()) if it.over]
 
 
 def test_it_learns_a_new_sound_and_the_folds_judge_it_fairly(beeper_manifest, tmp_path):
