@@ -15,7 +15,7 @@ from host_twin.binding import Model
 from host_twin.binding.model_file import LayerShape
 from host_twin.errors import InputError
 from host_twin.evaluation import metrics, splits
-from host_twin.evaluation.manifest import Clip, column
+from host_twin.evaluation.manifest import Clip, Target, column
 from host_twin.loop import deployment, examples, promotion
 from host_twin.loop.collecting import Collector, plan
 from host_twin.loop.examples import TEST, TRAINING, Example, on_side
@@ -24,7 +24,7 @@ from host_twin.station import models, rounds, sensors
 from host_twin.station.store import Row, Store, insert, set_setting
 from host_twin.training.calibrate import clip_scores
 from host_twin.training.material import is_street
-from host_twin.training.recipe import ANSWER, Recipe
+from host_twin.training.recipe import AIRCRAFT, ANSWER, Recipe, names_aircraft
 
 TEST_SHARE = 1 / 3
 FIRST_DAYS = 4
@@ -36,12 +36,26 @@ NET = (
     LayerShape(24, (3, 1), dilation=2, residual=True),
     ANSWER,
 )
+QUICK = replace(
+    AIRCRAFT,
+    label="aircraft",
+    target="is_aircraft",
+    net=NET,
+    steps=400,
+    batch=24,
+    crop_steps=24,
+    scarce_folds=2,
+    resampled=False,
+    equaliser=1,
+    onset_steps=6,
+    offset_steps=7,
+    smoothing_steps=12,
+)
 
 
-def quick(recipe: Recipe) -> Recipe:
-    """Trains in seconds."""
-    recipe = replace(recipe, net=NET, steps=400, batch=24, crop_steps=24, scarce_folds=2)
-    return replace(recipe, resampled=False, equaliser=1, onset_steps=6, offset_steps=7, smoothing_steps=12)
+def quick(flying: Target) -> Recipe:
+    """Trains in seconds. Synthetic aircraft join the clips only if those are aircraft too."""
+    return QUICK if names_aircraft(flying) else replace(QUICK, synthetic="", synthetic_share=0)
 
 
 def _days(clips: Sequence[Clip], seed: int, later_rounds: int) -> tuple[list[Day], list[Day]]:

@@ -124,13 +124,19 @@ AIRCRAFT = replace(
 )
 
 
+def _names(target: Target) -> list[str]:
+    return sorted(target.values) or [re.sub(r"^(is|has)_", "", target.column)]
+
+
+def names_aircraft(target: Target) -> bool:
+    return all(map(AIRCRAFT_NAME.fullmatch, _names(target)))
+
+
 def for_target(target: Target) -> Recipe:
     """The target's name chooses the recipe, and names the model's class."""
-    name = "_".join(sorted(target.values)) or re.sub(r"^(is|has)_", "", target.column)
-    label = re.sub(r"[^ -~]", "_", name)[:23]
+    label = re.sub(r"[^ -~]", "_", "_".join(_names(target)))[:23]
     given = f"{target.column}={','.join(sorted(target.values))}" if target.values else target.column
     if label in ("siren", "sirens"):
         return Recipe(given)
-    flies = all(AIRCRAFT_NAME.fullmatch(each) for each in target.values or [name])
     label = "target" if label in ("", "other") else label
-    return replace(AIRCRAFT if flies else ANY_SOUND, target=given, label=label)
+    return replace(AIRCRAFT if names_aircraft(target) else ANY_SOUND, target=given, label=label)

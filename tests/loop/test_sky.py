@@ -1,5 +1,5 @@
-from host_twin.evaluation.manifest import Clip
-from host_twin.loop import sky
+from host_twin.evaluation.manifest import Clip, Target
+from host_twin.loop import simulation, sky
 from host_twin.loop.collecting import plan
 from host_twin.station.clips import as_wav
 
@@ -9,3 +9,8 @@ def test_a_day_without_street_clips_is_louder_while_its_aircraft_is_near(tmp_pat
     day = sky.Day(0, "plane", [Clip(path, "plane", {}, True)], seed=0)
     takes = {take.positive: take for take in plan(day.truth(), sky.RULES, day.start, day.start + sky.DAY_S)}
     assert day.heard(takes[True]).std() > day.heard(takes[False]).std() > 0
+
+
+def test_synthetic_aircraft_fly_only_among_real_ones():
+    assert simulation.quick(Target.parse("label=airplane,helicopter")).synthetic == "aircraft"
+    assert simulation.quick(Target.parse("label=goose")).synthetic_share == 0

@@ -102,13 +102,10 @@ def train(steps: str, sky: str = "") -> None:
     import torch
 
     from host_twin.binding.features import STEP_FRAMES
-    from host_twin.evaluation.manifest import Target
     from host_twin.training.network import Network
-    from host_twin.training.recipe import Recipe, for_target
+    from host_twin.training.recipe import Recipe
 
-    recipe = Recipe()
-    if sky:
-        recipe = import_module("host_twin.loop.simulation").quick(for_target(Target("is_aircraft")))
+    recipe = import_module("host_twin.loop.simulation").QUICK if sky else Recipe()
     networks = torch.nn.ModuleList(Network(shapes) for shapes in (recipe.net, recipe.scout) if shapes)
     optimiser = torch.optim.AdamW(networks.parameters())
     batch = torch.randn(recipe.batch, recipe.crop_steps * STEP_FRAMES, 64, 2)

@@ -25,7 +25,7 @@ from host_twin.training.recipe import Recipe, for_target
 steps_option = click.option("--steps", type=click.IntRange(20, 10**6), help="Batches to train on.")
 
 
-def recipe_for(target: str, **choices: Any) -> Recipe:
+def _recipe(target: str, **choices: Any) -> Recipe:
     chosen = {name: value for name, value in choices.items() if value is not None}
     return replace(for_target(Target(target_column(target))), label=target, **chosen)
 
@@ -52,7 +52,7 @@ def run(
 ) -> None:
     """Train on the labels, and promote the model if it is clearly better."""
     target = target or only_class(store)
-    entry = Model.load(candidate) if candidate else recipe_for(target, smoothing_steps=smoothing, **choices)
+    entry = Model.load(candidate) if candidate else _recipe(target, smoothing_steps=smoothing, **choices)
     if not (outcome := promotion.run_round(store, target, entry, extend_test=extend_test, progress=progress)):
         say(
             f"No new labels for {target}. Clips waiting for one: {labelling.count_waiting(store.db, target)}."
@@ -81,7 +81,8 @@ def sky(
     """Run rounds under a simulated sky, made of MANIFEST's clips."""
     from host_twin.loop.simulation import Simulation, quick
 
-    clips, recipe = read_manifest(manifest, column).clips, quick(recipe_for("aircraft"))
+    labelled = read_manifest(manifest, column)
+    clips, recipe = labelled.clips, quick(labelled.target)
     for seed in seeds or range(5):
         with ExitStack() as stack:
             folder = (keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))) / f"seed-{seed}"
