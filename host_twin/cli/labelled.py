@@ -8,6 +8,7 @@ import click
 
 from host_twin.binding import Config
 from host_twin.cli.options import Callback
+from host_twin.cli.terminal import format_option
 from host_twin.evaluation.bar import Bar, read_bar
 from host_twin.evaluation.truth import read_truth
 
@@ -32,9 +33,7 @@ def label_options(command: Callback) -> Callback:
         metavar="FILE.toml",
         help="What passes, and which labels to set aside.  [default: 90% precision at 90% recall]",
     )
-    @click.option(
-        "--format", "format_", type=click.Choice(["table", "json"], case_sensitive=False), default="table"
-    )
+    @format_option("json")
     @wraps(command)
     def labelled(
         paths: tuple[str, ...],

@@ -1,10 +1,9 @@
 """What the commands that train or run networks share."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 
 import click
 
@@ -14,12 +13,6 @@ LOG_EVERY_S = 30
 def listed(_context: click.Context, _parameter: click.Parameter, texts: tuple[str, ...]) -> list[str]:
     """For an option that takes A,B and can be repeated."""
     return list(dict.fromkeys(name.strip() for text in texts for name in text.split(",") if name.strip()))
-
-
-def format_option(*others: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Gives `format_`."""
-    choices = click.Choice(["table", *others], case_sensitive=False)
-    return click.option("--format", "format_", type=choices, default="table")
 
 
 def progress(steps: Iterable[int], title: str) -> Iterable[int]:

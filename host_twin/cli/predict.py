@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from host_twin.cli.learning import format_option
-from host_twin.cli.terminal import say
+from host_twin.cli.terminal import format_option, say
 from host_twin.recordings import find_recordings
 from host_twin.text import printable
 

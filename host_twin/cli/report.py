@@ -18,7 +18,7 @@ from host_twin.cli.options import (
     scan_options,
 )
 from host_twin.cli.progress import Progress
-from host_twin.cli.terminal import say
+from host_twin.cli.terminal import format_option, say
 from host_twin.errors import InputError
 from host_twin.replaying import FileReport, Job, scan
 from host_twin.reporting import GROUPINGS, Grouping, output
@@ -35,9 +35,7 @@ from host_twin.text import counted
     default=[by for by in GROUPINGS if by != "date_hour"],
     help="A table to print; can be repeated.  [default: all but date_hour]",
 )
-@click.option(
-    "--format", "format_", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
-)
+@format_option("csv", "json")
 @click.option("--plot", type=OUTPUT_FILE, help="Draw it, as PNG, SVG or PDF.")
 @scan_options
 @clock_options

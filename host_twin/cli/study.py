@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from host_twin.cli.learning import format_option, listed, prepare_folder, progress
+from host_twin.cli.learning import listed, prepare_folder, progress
 from host_twin.cli.options import jobs_option
-from host_twin.cli.terminal import say
+from host_twin.cli.terminal import format_option, say
 from host_twin.errors import InputError
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from host_twin.cli.learning import format_option, prepare_folder, progress
-from host_twin.cli.terminal import say
+from host_twin.cli.learning import prepare_folder, progress
+from host_twin.cli.terminal import format_option, say
 from host_twin.errors import SettingError
 from host_twin.tagging.head import SETTINGS_FILE, is_bare
 from host_twin.text import printable, spreadsheet_safe

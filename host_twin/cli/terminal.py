@@ -1,8 +1,9 @@
-"""Messages and plain progress bars. They go to standard error, which leaves standard output to results."""
+"""Messages and plain progress bars, on standard error; and the choice of format for standard output."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -24,3 +25,9 @@ def percent_bar(total: float | None) -> Iterator[Callable[[int], object]]:
     layout = "{l_bar}{bar}| {remaining} left" if total else "{elapsed}"
     with tqdm(total=total, bar_format=layout, delay=1, leave=False) as bar:
         yield bar.update
+
+
+def format_option(*others: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Gives `format_`."""
+    choices = click.Choice(["table", *others], case_sensitive=False)
+    return click.option("--format", "format_", type=choices, default="table")

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from host_twin.cli.learning import format_option, listed, prepare_folder, progress
-from host_twin.cli.terminal import say
+from host_twin.cli.learning import listed, prepare_folder, progress
+from host_twin.cli.terminal import format_option, say
 from host_twin.errors import SettingError
 from host_twin.evaluation.summary import percent
 from host_twin.tagging.examples import read_examples
