@@ -23,7 +23,7 @@ from host_twin.loop.sky import DAY_S, RULES, Day
 from host_twin.station import models, rounds, sensors
 from host_twin.station.store import Row, Store, insert, set_setting
 from host_twin.training.calibrate import clip_scores
-from host_twin.training.material import is_street
+from host_twin.training.material import MINED_ORIGIN, is_street
 from host_twin.training.recipe import AIRCRAFT, ANSWER, Recipe, names_aircraft
 
 TEST_SHARE = 1 / 3
@@ -135,7 +135,7 @@ class Simulation:
         """The last candidate, against one whose mined negatives were replaced by as many random ones."""
         db = self._store.db
         taken = examples.labelled(db, self._target)
-        unmined = [it for it in on_side(taken, TRAINING) if it.origin != "truth mined"]
+        unmined = [it for it in on_side(taken, TRAINING) if it.origin != MINED_ORIGIN]
         control = promotion.train_on(unmined + self._at_random, self._recipe, self._store.folder / "control")
         last = models.find(db, rounds.history(db, self._target)[-1]["candidate"])
         assert last, "each round stores its candidate"

@@ -56,6 +56,11 @@ def with_wake_logit(parts: ModelParts, pools: Pools, rng: Generator) -> ModelPar
     return replace(parts, wake_logit=WAKE_LOGITS[lowest])
 
 
+def _threshold_passing(truth: NDArray[np.bool_], scores: NDArray[np.float32], negatives: float) -> float:
+    threshold = metrics.threshold_at_false_alarms(truth, scores, math.floor(negatives))
+    return float(np.clip(math.ceil(max(threshold, 0) * 1000) / 1000, 0.05, 0.999))
+
+
 def choose_threshold(
     truth: NDArray[np.bool_], scores: NDArray[np.float32], false_alarms: float | None = None
 ) -> float:
@@ -65,12 +70,11 @@ def choose_threshold(
     is rarer outside than among the clips, so the best F1 may not let through more than MOST_PASSED.
     """
     if false_alarms is not None:
-        threshold = metrics.threshold_at_false_alarms(truth, scores, math.floor(false_alarms))
-        return float(np.clip(math.ceil(max(threshold, 0) * 1000) / 1000, 0.05, 0.999))
+        return _threshold_passing(truth, scores, false_alarms)
     candidates = expit(np.arange(-3, 7, 0.1))
     f1 = np.nan_to_num([metrics.f1(truth, scores >= candidate) for candidate in candidates])
     best = round(float(candidates[np.argmax(np.convolve(f1, np.hanning(15), "same"))]), 3)
-    return max(best, choose_threshold(truth, scores, max(1, MOST_PASSED * (~truth).sum())))
+    return max(best, _threshold_passing(truth, scores, max(1, MOST_PASSED * (~truth).sum())))
 
 
 def centred(parts: ModelParts, threshold: float) -> ModelParts:

@@ -20,6 +20,7 @@ from host_twin.training.progress import Progress, silent
 from host_twin.training.recipe import Recipe
 from host_twin.training.synthetic import FAMILIES, NEAR_SIREN_DOUBT, NEAR_SIRENS, Synthetic
 
+MINED_ORIGIN = "truth mined"  # as the loop labels what it kept for its score
 SHORTEST_SAMPLES = RATE_HZ // 4
 PIECE_SAMPLES = 7 * RATE_HZ  # hard negatives are mined in pieces of about this length
 LOOKALIKE_SHARE = 0.3
@@ -37,7 +38,7 @@ def is_street(clip: Clip) -> bool:
 
 def is_mined(clip: Clip) -> bool:
     """Kept because it fooled an earlier model, so it says nothing of how often a model is fooled."""
-    return not clip.positive and clip.columns.get("origin") == "truth mined"
+    return not clip.positive and clip.columns.get("origin") == MINED_ORIGIN
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from host_twin import synthesis
 from host_twin.binding import RATE_HZ
+from host_twin.synthesis import catalogue
 from host_twin.training.bank import Audio, Keep, Samples, Sound, normalised
 
 SYNTHETIC_S = 6.0
@@ -143,5 +144,4 @@ def _ground(count: int, rng: Generator) -> Iterator[tuple[str, Samples]]:
     """Rumbles from the same synthesiser, so that being synthetic does not give an aircraft away."""
     noises = [kind for kind in synthesis.NOISES if kind not in ("aircraft", "door_slam")]
     for kind in _kinds([*noises, *GROUND_MACHINES], GROUND_WEIGHTS, count, rng):
-        make = synthesis.noise if kind in noises else synthesis.lookalike
-        yield kind, _in_a_street(make(kind, SYNTHETIC_S, rng), rng)
+        yield kind, _in_a_street(catalogue.make(kind, SYNTHETIC_S, rng), rng)
